@@ -1,0 +1,74 @@
+package planbot.plan;
+
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who or what sent a query.
+ *
+ * @param destination the table that it writes, unless that is a temporary result table
+ */
+public record Origin(
+    @Nullable String user,
+    @Nullable String dbtModel,
+    @Nullable String airflowTask,
+    @Nullable String destination,
+    Map<String, String> labels) {
+  public static final Origin UNKNOWN = new Origin(null, null, null, null, Map.of());
+
+  /** dbt writes its comment before the statement, or after it with {@code append: true}. */
+  private static final int COMMENT_REACH = 2_000;
+
+  private static final Pattern DBT_NODE =
+      Pattern.compile("\"node_id\"\\s*:\\s*\"\\w+\\.[\\w-]+\\.([\\w-]+)");
+  private static final Set<String> LABELS_READ = Set.of("airflow-dag", "airflow-task");
+
+  public Origin {
+    labels = Collections.unmodifiableMap(new TreeMap<>(labels));
+  }
+
+  /** Finds the dbt model and the Airflow task in a query's comment and labels. */
+  public static Origin of(
+      @Nullable String user,
+      @Nullable String sql,
+      @Nullable String destination,
+      Map<String, String> labels) {
+    String model = sql == null ? null : dbtModel(sql);
+    String dag = labels.get("airflow-dag");
+    String task = labels.get("airflow-task");
+    Map<String, String> others = new TreeMap<>(labels);
+    others.keySet().removeAll(LABELS_READ);
+    return new Origin(
+        user,
+        model,
+        dag == null || task == null ? (dag == null ? task : dag) : dag + "." + task,
+        destination,
+        others);
+  }
+
+  /** Fills the gaps from a script's parent job, which may be the only one that dbt marked. */
+  public Origin orElse(Origin parent) {
+    Map<String, String> merged = new TreeMap<>(parent.labels);
+    merged.putAll(labels);
+    return new Origin(
+        user == null ? parent.user : user,
+        dbtModel == null ? parent.dbtModel : dbtModel,
+        airflowTask == null ? parent.airflowTask : airflowTask,
+        destination,
+        merged);
+  }
+
+  private static @Nullable String dbtModel(String sql) {
+    Matcher node = DBT_NODE.matcher(sql);
+    int length = sql.length();
+    boolean found =
+        node.region(0, Math.min(length, COMMENT_REACH)).find()
+            || node.region(Math.max(0, length - COMMENT_REACH), length).find();
+    return found ? node.group(1) : null;
+  }
+}

@@ -1,0 +1,59 @@
+package planbot.report;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import planbot.diagnosis.Outcome;
+import planbot.diagnosis.Text;
+import planbot.plan.QueryRef;
+
+/**
+ * An answer, for any medium. The title and summary are the top message; the sections are its
+ * thread.
+ *
+ * @param context who, where and when, shown small under the title
+ */
+public record Report(Text title, Text context, List<Text> summary, List<Section> sections) {
+  public Report {
+    summary = List.copyOf(summary);
+    sections = List.copyOf(sections);
+  }
+
+  /** A titled part of the thread. */
+  public record Section(String title, List<Item> items) {
+    public Section {
+      items = List.copyOf(items);
+    }
+  }
+
+  /** One piece of a section. */
+  public sealed interface Item {}
+
+  /** A sentence or two. */
+  public record Paragraph(Text text) implements Item {}
+
+  /** A list, in order. */
+  public record Bullets(List<Text> lines) implements Item {}
+
+  /** The checklist, with each line's outcome. */
+  public record Checklist(List<Line> lines) implements Item {
+    /** One check. */
+    public record Line(Outcome.Kind outcome, String label, Text detail) {}
+  }
+
+  /** Short cells in aligned columns; keep rows under about 40 characters, for a phone. */
+  public record Table(List<String> header, List<List<String>> rows) implements Item {}
+
+  /** A line about one query, which Slack follows with a Diagnose button. */
+  public record Entry(Text text, String connection, QueryRef ref) implements Item {}
+
+  /**
+   * SQL or a diff.
+   *
+   * @param language {@code sql} or {@code diff}
+   * @param channelText what a channel sees instead; null to leave the item out there
+   * @param channelNote how the channel's copy differs
+   */
+  public record Code(
+      String language, String text, @Nullable String channelText, @Nullable String channelNote)
+      implements Item {}
+}

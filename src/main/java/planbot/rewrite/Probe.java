@@ -1,0 +1,22 @@
+package planbot.rewrite;
+
+import org.jspecify.annotations.Nullable;
+import planbot.diagnosis.Text;
+
+/**
+ * A statement for the user to run as it stands.
+ *
+ * @param id such as {@code hot-keys} or {@code key-uniqueness}
+ * @param sql exact, with parameters filled in
+ * @param channelSql safe for a channel: without the filters whose literals are private, or else
+ *     masked
+ * @param channelNote how the channel's copy differs; null when it does not
+ * @param readOnly false for DDL, which is never dry-run
+ */
+public record Probe(
+    String id,
+    Text purpose,
+    String sql,
+    String channelSql,
+    @Nullable String channelNote,
+    boolean readOnly) {}

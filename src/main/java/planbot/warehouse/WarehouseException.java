@@ -1,0 +1,55 @@
+package planbot.warehouse;
+
+import java.util.List;
+import planbot.plan.QueryRef;
+
+/**
+ * A fetch or a read of a saved plan failed. The message gives the cause and the next step, and
+ * holds no SQL text or secret, so it may be shown to the person and logged.
+ */
+public final class WarehouseException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  /** What went wrong. */
+  public enum Kind {
+    NOT_FOUND,
+    DENIED,
+    /** The id fits several queries: see {@link #choices}. */
+    AMBIGUOUS,
+    /** Malformed, or past a stated limit. */
+    BAD_INPUT,
+    RATE_LIMITED,
+    UNAVAILABLE
+  }
+
+  /**
+   * One of the queries that an ambiguous id may mean; {@code hint} tells them apart without SQL.
+   */
+  public record Choice(QueryRef ref, String hint) {}
+
+  private final Kind kind;
+  private final transient List<Choice> choices;
+
+  public WarehouseException(Kind kind, String message) {
+    this(kind, message, List.of());
+  }
+
+  public WarehouseException(Kind kind, String message, List<Choice> choices) {
+    super(message);
+    this.kind = kind;
+    this.choices = List.copyOf(choices);
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  public List<Choice> choices() {
+    return choices;
+  }
+
+  /** Whether the same call may work later. */
+  public boolean isTransient() {
+    return kind == Kind.RATE_LIMITED || kind == Kind.UNAVAILABLE;
+  }
+}
