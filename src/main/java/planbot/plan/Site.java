@@ -9,10 +9,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sides for a join, left then right as the plan has them, which may not be the SQL's order;
  *     otherwise one
+ * @param broadcast whether BigQuery already copies one side of the join to every worker, so that
+ *     salting cannot help
  */
-public record Site(Kind kind, List<Side> sides) {
+public record Site(Kind kind, List<Side> sides, boolean broadcast) {
   public Site {
     sides = List.copyOf(sides);
+  }
+
+  public Site(Kind kind, List<Side> sides) {
+    this(kind, sides, false);
   }
 
   public static Site of(Kind kind, Side... sides) {
