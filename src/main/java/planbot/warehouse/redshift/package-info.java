@@ -1,0 +1,9 @@
+/**
+ * Reads Redshift runs: {@link planbot.warehouse.redshift.ExplainText} from pasted plans, and {@link
+ * planbot.warehouse.redshift.RedshiftWarehouse} from the system views. Both decode plan nodes with
+ * {@code NodeText}.
+ */
+@NullMarked
+package planbot.warehouse.redshift;
+
+import org.jspecify.annotations.NullMarked;
