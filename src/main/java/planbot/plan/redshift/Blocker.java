@@ -29,6 +29,11 @@ public record Blocker(
   /** A session that waits for a lock. */
   public record Waiter(long pid, String user, @Nullable Long query) {}
 
+  /** The statement that frees its locks. The bot never runs it. */
+  public String terminateSql() {
+    return "SELECT pg_terminate_backend(" + pid + ");";
+  }
+
   /** "pid 20417 (dbt_prod)". */
   public String label() {
     return "pid " + pid + " (" + user + ")";

@@ -3,8 +3,8 @@ package planbot.plan.redshift;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** The planner's trees for one statement. A statement that Redshift splits has several. */
 public final class Plan {

@@ -1,16 +1,15 @@
 package planbot.plan.redshift;
 
-import java.util.stream.Collectors;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import planbot.plan.QueryRef;
 import java.util.Set;
-
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import planbot.plan.QueryRef;
 import planbot.plan.QueryRef.IdSpace;
 
 /** Reads Redshift query ids as people type and paste them. */

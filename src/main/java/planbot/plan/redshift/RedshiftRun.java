@@ -1,9 +1,9 @@
 package planbot.plan.redshift;
 
-import planbot.plan.Engine;
 import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import planbot.plan.Engine;
 import planbot.plan.Origin;
 import planbot.plan.QueryRef;
 import planbot.plan.Run;

@@ -5,7 +5,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One measured operation, summed over slices.
  *
- * @param node the plan node that it ran for; for a broadcast or distribution, the join that it feeds
+ * @param node the plan node that it ran for; for a broadcast or distribution, the join that it
+ *     feeds
  * @param table {@code schema.table}, for a scan of a stored table
  * @param rangeRestricted whether a scan consulted zone maps
  * @param dataSkew Redshift's score of uneven rows, 0 to 100

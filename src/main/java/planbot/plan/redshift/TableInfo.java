@@ -1,8 +1,8 @@
 package planbot.plan.redshift;
 
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table's design and upkeep today, which may differ from when the query ran.

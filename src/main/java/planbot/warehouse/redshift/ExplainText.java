@@ -4,9 +4,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import planbot.plan.redshift.Operator;
-import java.util.regex.Pattern;
 import planbot.plan.redshift.RedshiftRun;
 import planbot.warehouse.WarehouseException;
 
@@ -19,7 +19,10 @@ public final class ExplainText {
   private static final String ENGINE = "(?:XN|LD|S3)\\*?\\h++\\*?[A-Z]";
   private static final Pattern REDSHIFT_NODE =
       Pattern.compile(
-          "\\b" + ENGINE + "[^\\n]{0,700}?\\(cost=\\d|(?:>|&gt;)\\h+" + ENGINE
+          "\\b"
+              + ENGINE
+              + "[^\\n]{0,700}?\\(cost=\\d|(?:>|&gt;)\\h+"
+              + ENGINE
               + "|\\bDS_[A-Z_]{1,20}\\h+\\(cost=\\d");
 
   /** Margins that a grid, a quotation or a log puts before the line. They hold no plan word. */

@@ -1,16 +1,16 @@
 package planbot.warehouse.redshift;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
-import planbot.plan.redshift.Movement;
-import org.jspecify.annotations.Nullable;
-import planbot.plan.redshift.Operator;
 import java.util.regex.Pattern;
-import static java.util.Objects.requireNonNullElse;
-
+import org.jspecify.annotations.Nullable;
+import planbot.plan.redshift.Movement;
+import planbot.plan.redshift.Operator;
 import planbot.plan.redshift.Operator.Kind;
 
 /** Decodes one plan node: its headline, and the labelled details under it. */
@@ -26,12 +26,16 @@ final class NodeText {
   private static final Pattern FIGURES =
       Pattern.compile(
           "\\(cost=[\\d.]*?\\.\\.(\\d+(?:\\.\\d+)?)?\\s*(?:rows=(\\d+))?\\s*(?:width=(\\d+))?");
-  private static final Pattern LEAD = Pattern.compile("^[\\s*]*(?:->)?[\\s*]*(?:(?:XN|LD)[\\s*]+)?");
+  private static final Pattern LEAD =
+      Pattern.compile("^[\\s*]*(?:->)?[\\s*]*(?:(?:XN|LD)[\\s*]+)?");
   private static final Pattern MOVEMENT = Pattern.compile("\\bDS_[A-Z_]+");
   private static final String NAME = "(?:\"[^\"]*+\"|[^\\s\"]++)++";
   private static final Pattern SCAN =
       Pattern.compile(
-          "(.*?Scan)(?: PartitionInfo of| using \\S+ on| on)?(?: (" + NAME + "))?(?: (" + NAME
+          "(.*?Scan)(?: PartitionInfo of| using \\S+ on| on)?(?: ("
+              + NAME
+              + "))?(?: ("
+              + NAME
               + "))?");
   private static final Pattern WORDS = Pattern.compile("(?:[A-Z][A-Za-z0-9]{0,19} ?){1,6}");
 

@@ -56,7 +56,10 @@ final class PastedLines {
 
   /** A row of CSV or JSON, or a printed Python tuple. */
   private static String unquoted(String line) {
-    if (line.length() > 1 && line.startsWith("\"") && line.endsWith("\"") && !line.contains("\\\"")) {
+    if (line.length() > 1
+        && line.startsWith("\"")
+        && line.endsWith("\"")
+        && !line.contains("\\\"")) {
       return line.substring(1, line.length() - 1).replace("\"\"", "\"");
     }
     Matcher start = RECORD_START.matcher(line);

@@ -1,13 +1,14 @@
 package planbot.warehouse.redshift;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import planbot.plan.redshift.Plan;
 import planbot.plan.redshift.PlanNode;
-import java.util.Set;
-import static java.util.Objects.requireNonNullElse;
 
 /** The notes that Redshift prints between dashes after a plan. */
 final class PlanNotes {

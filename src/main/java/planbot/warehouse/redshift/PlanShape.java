@@ -1,14 +1,14 @@
 package planbot.warehouse.redshift;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import planbot.plan.redshift.Operator;
-import planbot.plan.redshift.PlanNode;
-import static java.util.Objects.requireNonNullElse;
-
 import planbot.plan.redshift.Operator.Kind;
+import planbot.plan.redshift.PlanNode;
 
 /**
  * Finds each pasted node's parent: from the indentation where that makes a possible tree, and

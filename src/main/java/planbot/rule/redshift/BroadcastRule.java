@@ -1,0 +1,70 @@
+package planbot.rule.redshift;
+
+import java.util.ArrayList;
+import java.util.List;
+import planbot.diagnosis.Cause;
+import planbot.diagnosis.Outcome;
+import planbot.plan.Site;
+import planbot.plan.redshift.PlanNode;
+import planbot.plan.redshift.Step;
+
+/** A large inner side is copied to every node. */
+final class BroadcastRule implements RedshiftRule {
+  /** A plan does not say how many copies are made. Four is a small cluster. */
+  private static final int COPIES = 4;
+
+  @Override
+  public About about() {
+    return new About(
+        Cause.BROADCAST,
+        "Broadcast",
+        "`DS_BCAST_INNER` on a hash or merge join whose inner side has 1M rows or 100 MB.");
+  }
+
+  @Override
+  public List<Suspect> suspects(Evidence evidence) {
+    List<Suspect> suspects = new ArrayList<>();
+    for (Transfer sent : Transfer.all(evidence, Step.Kind.BROADCAST)) {
+      Size size = sent.size();
+      if (size != null && size.isLarge() && evidence.matters(sent.ms())) {
+        suspects.add(
+            new Suspect(
+                Cause.BROADCAST,
+                sent.join(),
+                sent.where(),
+                sent.ms(),
+                size.weight() * COPIES,
+                () -> explain(evidence, sent, size)));
+      }
+    }
+    return suspects;
+  }
+
+  @Override
+  public Outcome otherwise(Evidence evidence) {
+    return Transfer.noneLarge(evidence, Transfer.all(evidence, Step.Kind.BROADCAST), "broadcast");
+  }
+
+  private static Draft explain(Evidence evidence, Transfer sent, Size size) {
+    Draft draft = new Draft("Large broadcast");
+    PlanNode join = sent.join();
+    if (join == null) {
+      draft.says("In {}, {} are copied to every node.", sent.where(), size.words());
+    } else {
+      Site site = new Sites(evidence).join(join);
+      draft
+          .site(site)
+          .says(
+              "The join{} ({}) copies {} of {} to every node.",
+              Sites.onKeys(site.sides().get(1)),
+              join.label(),
+              size.words(),
+              Sites.describe(site.sides().get(1)));
+      Remedies remedies = new Remedies(evidence, draft);
+      remedies.analyzeFirst(join);
+      remedies.colocate(join, site);
+    }
+    evidence.sayTime(draft, sent.ms());
+    return draft.fix("Filter the inner side and drop its unused columns before the join.");
+  }
+}

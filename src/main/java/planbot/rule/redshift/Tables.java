@@ -1,0 +1,116 @@
+package planbot.rule.redshift;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import planbot.plan.redshift.Plan;
+import planbot.plan.redshift.PlanNode;
+import planbot.plan.redshift.RedshiftRun;
+import planbot.plan.redshift.Step;
+import planbot.plan.redshift.TableInfo;
+
+/**
+ * Finds the real table behind a scan. A plan leaves out schemas; the views or the SQL have them.
+ */
+final class Tables {
+  /** Redshift's documents call statistics stale above 10. */
+  static final double STATS_OFF = 10;
+
+  private final Plan plan;
+  private final Map<String, TableInfo> described = new LinkedHashMap<>();
+  private final Map<Integer, String> scannedByNode = new HashMap<>();
+  private final Map<String, Set<String>> candidates = new HashMap<>();
+  private final Set<String> missingStatistics;
+  private final SqlNames sql;
+
+  Tables(RedshiftRun run, List<Work> work) {
+    plan = run.plan();
+    missingStatistics = new HashSet<>(plan.missingStatistics());
+    sql = new SqlNames(run.statement() == null ? "" : run.statement().text());
+    for (Work one : work) {
+      Step step = one.step();
+      if (step.table() != null) {
+        candidatesFor(step.table()).add(step.table());
+        if (step.node() != null) {
+          scannedByNode.put(step.node().id(), step.table());
+        }
+      }
+    }
+    Set<String> scanned = Set.copyOf(candidates.keySet());
+    if (run.execution() != null) {
+      for (TableInfo info : run.execution().tables().rows()) {
+        described.put(info.dotted(), info);
+        if (!scanned.contains(info.name())) {
+          candidatesFor(info.name()).add(info.dotted());
+        }
+      }
+    }
+  }
+
+  SqlNames sql() {
+    return sql;
+  }
+
+  /** Null for anything but a scan of a table stored in Redshift. */
+  @Nullable Table of(@Nullable PlanNode scan) {
+    if (scan == null || scan.op().table() == null || scan.op().external()) {
+      return null;
+    }
+    return named(scannedByNode.getOrDefault(scan.id(), scan.op().table()));
+  }
+
+  @Nullable Table of(Step scan) {
+    return scan.table() == null ? of(scan.node()) : named(scan.table());
+  }
+
+  Table named(String name) {
+    String dotted = name;
+    if (!name.contains(".")) {
+      Set<String> known = candidates.getOrDefault(name, Set.of());
+      String written = sql.withSchema(name);
+      dotted = written.equals(name) && known.size() == 1 ? known.iterator().next() : written;
+    }
+    return new Table(dotted, described.get(dotted));
+  }
+
+  /** The stored tables that feed the node. */
+  List<Table> under(PlanNode node) {
+    return plan.subtree(node).stream().map(this::of).filter(Objects::nonNull).distinct().toList();
+  }
+
+  /** Every table that the plan or the steps name. */
+  List<Table> all() {
+    return Stream.of(
+            plan.missingStatistics().stream().map(this::named),
+            plan.nodes().stream().map(this::of).filter(Objects::nonNull),
+            scannedByNode.values().stream().map(this::named),
+            candidates.values().stream()
+                .filter(same -> same.size() == 1 && plan.nodes().isEmpty())
+                .map(same -> named(same.iterator().next())))
+        .flatMap(Function.identity())
+        .distinct()
+        .toList();
+  }
+
+  boolean lacksStatistics(Table table) {
+    return missingStatistics.contains(Table.withoutSchema(table.dotted()))
+        || missingStatistics.contains(table.dotted());
+  }
+
+  boolean needsAnalyze(Table table) {
+    Double off = table.info() == null ? null : table.info().statsOff();
+    return table.isUsers() && (lacksStatistics(table) || (off != null && off > STATS_OFF));
+  }
+
+  private Set<String> candidatesFor(String table) {
+    return candidates.computeIfAbsent(Table.withoutSchema(table), name -> new TreeSet<>());
+  }
+}

@@ -1,0 +1,145 @@
+package planbot.rule.redshift;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import planbot.diagnosis.Cause;
+import planbot.diagnosis.Check;
+import planbot.diagnosis.Diagnosis.Verdict;
+import planbot.diagnosis.Finding;
+import planbot.diagnosis.Outcome;
+import planbot.diagnosis.Text;
+import planbot.diagnosis.Units;
+import planbot.plan.Run;
+import planbot.plan.redshift.Blocker;
+import planbot.plan.redshift.Execution;
+import planbot.plan.redshift.Segment;
+import planbot.plan.redshift.Step;
+
+/** Chooses what the top message says. */
+final class Verdicts {
+  private Verdicts() {}
+
+  static Verdict of(Evidence evidence, List<Finding> findings, List<Check> checks) {
+    Execution execution = evidence.run().execution();
+    if (execution == null) {
+      return findings.isEmpty() ? soundPlan(checks) : Verdict.of(findings.get(0));
+    }
+    if (execution.status().state() == Run.State.FAILED) {
+      return Failures.verdict(execution, findings);
+    }
+    boolean waitingNow =
+        execution.status() == Execution.Status.QUEUED || !execution.blockers().rows().isEmpty();
+    if (execution.status().state() == Run.State.RUNNING && (!waitingNow || findings.isEmpty())) {
+      return running(execution, findings);
+    }
+    if (findings.isEmpty()) {
+      return nothingFound(evidence, execution, checks);
+    }
+    Finding worst = findings.get(0);
+    List<Blocker> blockers = execution.blockers().rows();
+    return Verdict.of(worst)
+        .waitingFor(
+            switch (worst.cause()) {
+              case QUEUED -> execution.wlm().label();
+              case BLOCKED -> blockers.isEmpty() ? null : blockers.get(0).label();
+              default -> null;
+            });
+  }
+
+  private static Verdict soundPlan(List<Check> checks) {
+    List<Text> lines = new ArrayList<>();
+    lines.add(Text.of("By its estimates, no join moves many rows and no step is too large."));
+    Text next =
+        Text.of("If it is slow, diagnose its query id: a plan hides waits, skew and spill.");
+    Set<Cause> sized =
+        Set.of(Cause.BROADCAST, Cause.REDISTRIBUTION, Cause.SERIAL, Cause.NESTED_LOOP);
+    for (Check check : checks) {
+      if (sized.contains(check.rule().check()) && check.outcome().kind() == Outcome.Kind.UNKNOWN) {
+        lines = List.of(check.outcome().detail());
+        next = Text.of("Paste the whole plan.");
+      }
+    }
+    return new Verdict(Cause.HEALTHY, "No problem shows in this plan", lines, next);
+  }
+
+  private static Verdict running(Execution execution, List<Finding> findings) {
+    String doing =
+        switch (execution.status()) {
+          case PLANNING -> "It is still being planned.";
+          case QUEUED -> "It has just joined its queue.";
+          case RETURNING -> "The work is done, and the client is still reading rows.";
+          default -> "Nothing stands out in its figures so far.";
+        };
+    return findings.isEmpty()
+        ? new Verdict(
+            Cause.RUNNING,
+            "Still running",
+            List.of(Text.of(doing)),
+            Text.of("Look again when it ends."))
+        : new Verdict(
+            Cause.RUNNING,
+            "Still running",
+            List.of(Text.of("{}. {}", findings.get(0).title(), findings.get(0).evidence().get(0))),
+            findings.get(0).next());
+  }
+
+  private static Verdict nothingFound(Evidence evidence, Execution execution, List<Check> checks) {
+    if (execution.status() == Execution.Status.CACHED) {
+      Long source = execution.cachedFrom();
+      return new Verdict(
+          Cause.HEALTHY,
+          "Answered from the result cache",
+          List.of(Text.of("Nothing ran, so this says nothing of the query's speed.")),
+          source == null
+              ? Text.of("To time it, SET enable_result_cache_for_session TO off and run it again.")
+              : Text.of("Diagnose the run that it reused: {}.", Text.name("sys:" + source)));
+    }
+    if (!evidence.matters(null)) {
+      return new Verdict(
+          Cause.HEALTHY,
+          "Healthy",
+          List.of(Text.of("It ran too briefly to need tuning.")),
+          Text.EMPTY);
+    }
+    if (evidence.plan().nodes().isEmpty() && evidence.segments().isEmpty()) {
+      String gap = evidence.run().planGap();
+      return new Verdict(
+          Cause.NO_PLAN,
+          "No plan to read",
+          List.of(
+              Text.of(
+                  "{}",
+                  requireNonNullElse(
+                      gap, "Redshift keeps no plan for DDL, CALL or utility statements."))),
+          Text.of(gap == null ? "For a procedure, diagnose the statements that it ran." : ""));
+    }
+    List<Text> lines = new ArrayList<>();
+    evidence.segments().stream()
+        .filter(segment -> segment.ms() != null)
+        .max(Comparator.comparing(segment -> requireNonNull(segment.ms())))
+        .ifPresent(segment -> lines.add(longest(segment)));
+    long unknown = checks.stream().filter(c -> c.outcome().kind() == Outcome.Kind.UNKNOWN).count();
+    lines.add(
+        unknown == 0
+            ? Text.of("Every check is clear.")
+            : Text.of("{} could not be made: see the checklist.", Units.plural(unknown, "check")));
+    return new Verdict(
+        Cause.HEALTHY, unknown == 0 ? "Healthy" : "No cause found", lines, Text.EMPTY);
+  }
+
+  private static Text longest(Segment segment) {
+    List<Text> tables =
+        segment.steps().stream().map(Step::table).filter(Objects::nonNull).map(Text::name).toList();
+    return Text.of(
+        "The longest part, {}, took {}{}.",
+        segment.label(),
+        Units.duration(requireNonNull(segment.ms())),
+        tables.isEmpty() ? Text.EMPTY : Text.of(" and read {}", Text.list(tables, 2)));
+  }
+}
