@@ -2,6 +2,8 @@ package planbot.rewrite;
 
 import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Text;
+import planbot.sql.Dialect;
+import planbot.sql.Masking;
 
 /**
  * A statement for the user to run as it stands.
@@ -19,4 +21,17 @@ public record Probe(
     String sql,
     String channelSql,
     @Nullable String channelNote,
-    boolean readOnly) {}
+    boolean readOnly) {
+  static final String MASKED = "Values are masked, so this copy will not run.";
+
+  /** A probe whose copy for a channel is simply masked. */
+  static Probe masked(String id, Text purpose, String sql, Dialect dialect, boolean readOnly) {
+    return new Probe(
+        id,
+        purpose,
+        sql,
+        Masking.sql(sql, dialect),
+        Masking.hidesValues(sql, dialect) ? MASKED : null,
+        readOnly);
+  }
+}

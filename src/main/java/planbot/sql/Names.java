@@ -1,6 +1,7 @@
 package planbot.sql;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -55,6 +56,11 @@ public final class Names {
     }
     String inner = written.substring(1, written.length() - 1);
     return written.charAt(0) == '"' ? inner.replace("\"\"", "\"") : inner.replace("\\`", "`");
+  }
+
+  /** The parts of a name, unquoted and joined by dots. */
+  public static String dotted(List<String> path) {
+    return path.stream().map(Names::unquote).collect(Collectors.joining("."));
   }
 
   private static String escaped(String value, String quote) {

@@ -1,0 +1,57 @@
+package planbot.rewrite;
+
+import java.util.List;
+import java.util.stream.Collectors;
+import planbot.diagnosis.Text;
+import planbot.sql.Filters;
+import planbot.sql.Join;
+import planbot.sql.Join.Side;
+import planbot.sql.Key;
+import planbot.sql.Node;
+import planbot.sql.Source;
+import planbot.sql.Usage;
+
+/** Keeps one row for each key on the side that the query treats as unique. */
+final class DedupeJoinSide {
+  private DedupeJoinSide() {}
+
+  static Draft apply(Target target) {
+    Join join = target.join();
+    Side side =
+        join.isInner()
+            ? target.larger().other()
+            : join.preserves(Side.LEFT) ? Side.RIGHT : Side.LEFT;
+    List<Key> keys = FilterNullKey.keys(target, side);
+    Editor editor = new Editor(target.scope());
+    Decline.unless(!join.preserves(side), "a full join keeps the unmatched rows of both sides");
+    Source source =
+        Decline.ifNull(
+            target.keySource(target.input(side)), "that side's key comes from several tables");
+    List<Node> filters = Filters.movable(source);
+    Decline.unless(
+        join.conditions().stream()
+            .allMatch(
+                term ->
+                    filters.contains(term)
+                        || join.equality(term).isPresent()
+                        || join.sideOf(term) == side.other()),
+        "another condition already chooses among that side's rows");
+    String partition = keys.stream().map(Key::text).collect(Collectors.joining(", "));
+    editor.standIn(
+        source,
+        Usage.of(source, filters),
+        "*",
+        filters,
+        "QUALIFY ROW_NUMBER() OVER (PARTITION BY " + partition + ") = 1");
+    editor.removeTerms(filters);
+    Text name = Text.name(source.label());
+    return Draft.changes(
+        editor.edits(),
+        Text.of(
+            "Each row then meets at most one row of {}, so the join stops multiplying; it costs one pass over that side.",
+            name),
+        Text.of(
+            "Rows that came from duplicate keys in {} go. Which duplicate stays is arbitrary until you add an ORDER BY to the window.",
+            name));
+  }
+}

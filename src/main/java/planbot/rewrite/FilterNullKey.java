@@ -1,0 +1,116 @@
+package planbot.rewrite;
+
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import planbot.diagnosis.Text;
+import planbot.sql.Filters;
+import planbot.sql.Functions;
+import planbot.sql.Join;
+import planbot.sql.Join.Side;
+import planbot.sql.Key;
+import planbot.sql.Source;
+import planbot.sql.Syntax;
+import planbot.sql.Usage;
+
+/** Keeps rows whose key is NULL, or a placeholder, out of a join that they cannot match. */
+final class FilterNullKey {
+  private static final String SENTINELS = "('', '0', '-1', 'unknown')";
+
+  private FilterNullKey() {}
+
+  static Draft nulls(Target target) {
+    Join join = target.join();
+    Side side = target.larger();
+    List<Key> keys = keys(target, side);
+    String present =
+        keys.stream()
+            .map(key -> operand(key) + " IS NOT NULL")
+            .distinct()
+            .collect(Collectors.joining(" AND "));
+    Text table = target.label(target.input(side));
+    if (!join.preserves(side)) {
+      Editor editor = new Editor(target.scope());
+      editor.addCondition(join, present);
+      return Draft.same(
+          editor.edits(),
+          Text.of(
+              "A NULL key never matches, so those rows of {} can go before they pile onto one worker; it costs nothing, and helps only if the hot key is NULL.",
+              table));
+    }
+    Decline.unless(
+        !join.preserves(side.other()), "a full join keeps the unmatched rows of both sides");
+    Decline.unless(join.sources(side.other()).size() == 1, "the other side is itself a join");
+    // WHERE sees the rows after later joins, where a bare name may mean another column.
+    Decline.unless(
+        !join.node().has(Syntax.NAMES)
+            || join.node().parent().is(Syntax.FROM)
+            || keys.stream().allMatch(key -> key.text().contains(".")),
+        "the key's table has no alias");
+    Source other = join.sources(side.other()).get(0);
+    Consumer<Editor> around =
+        editor -> {
+          editor.standIn(other, Usage.of(other, List.of()), "*", Filters.movable(other), "LIMIT 0");
+          editor.addFilter("NOT (" + present + ")");
+        };
+    return Draft.same(
+        Branches.unite(join, List.of(editor -> editor.addFilter(present), around)),
+        Text.of(
+            "Rows of {} with a NULL key go around the join instead of piling onto one worker; it reads that side twice, and helps only if the hot key is NULL.",
+            table));
+  }
+
+  static Draft sentinels(Target target) {
+    Join join = target.join();
+    Side side = target.larger();
+    List<Key> keys = keys(target, side);
+    Decline.unless(keys.size() == 1, "the key has several columns");
+    Decline.unless(!join.preserves(side), "the outer join must keep those rows");
+    Editor editor = new Editor(target.scope());
+    String asText =
+        "CAST(" + keys.get(0).text() + (editor.bigQuery() ? " AS STRING)" : " AS VARCHAR)");
+    editor.addCondition(join, asText + " NOT IN " + SENTINELS);
+    Reading hot = Reading.of(target, target.input(side));
+    Reading other = Reading.of(target, target.input(side.other()));
+    String otherKey = operand(target.input(side.other()).keys().get(0));
+    Probe check =
+        Reading.probe(
+            "sentinel-matches",
+            Text.of("Rows that a placeholder key matches. It must be 0."),
+            List.of(hot, other),
+            channel ->
+                "SELECT COUNT(*) AS matching_rows\n"
+                    + other.from(
+                        channel,
+                        otherKey
+                            + " IN (\nSELECT "
+                            + keys.get(0).text()
+                            + "\n"
+                            + hot.from(channel, asText + " IN " + SENTINELS)
+                            + ")"));
+    return Draft.conditional(
+        editor.edits(),
+        Text.of(
+            "Placeholder keys (empty, 0, -1, unknown) in {} go before they pile onto one worker; it helps only if the hot key is one of them.",
+            target.label(target.input(side))),
+        Text.of("No row of {} has such a key.", target.label(target.input(side.other()))),
+        check);
+  }
+
+  /** Declines for a join whose keys are not known, or differ each time they are computed. */
+  static List<Key> keys(Target target, Side side) {
+    List<Key> keys = target.input(side).keys();
+    Decline.unless(!keys.isEmpty(), "the join's columns do not say which table they come from");
+    Decline.unless(
+        target.join().conditions().stream()
+            .noneMatch(term -> Functions.isVolatile(term, target.script())),
+        "the join's condition has a random value");
+    return keys;
+  }
+
+  private static String operand(Key key) {
+    return key.isColumn() || key.text().matches("\\w+\\([^()]*\\)")
+        ? key.text()
+        : "(" + key.text() + ")";
+  }
+}

@@ -1,0 +1,121 @@
+package planbot.rewrite;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import planbot.diagnosis.Text;
+import planbot.sql.Filters;
+import planbot.sql.Join;
+import planbot.sql.Key;
+import planbot.sql.Masking;
+import planbot.sql.Node;
+import planbot.sql.Scope;
+import planbot.sql.Script;
+import planbot.sql.Source;
+import planbot.sql.Syntax;
+
+/** Some of a query's rows, for a probe to read: a relation with the query's own filters on it. */
+record Reading(Scope scope, Node relation, List<Node> filters) {
+  static Reading of(Scope scope, Node relation) {
+    return new Reading(scope, relation, Filters.narrowing(relation, scope));
+  }
+
+  /** The rows that reach the select list. */
+  static Reading whole(Scope scope) {
+    Node from = Decline.ifNull(scope.clause(Syntax.FROM), "the query reads no table");
+    Decline.unless(
+        scope.outer() == null, "it is in a subquery that may read the outer query's rows");
+    Decline.unless(
+        scope.whereTerms().stream()
+            .flatMap(term -> term.own(Syntax.COLUMN).stream())
+            .allMatch(column -> scope.aliased(column) == null),
+        "WHERE uses an alias from the select list");
+    return new Reading(scope, from.child(0), scope.whereTerms());
+  }
+
+  /** One table where that holds the keys. An earlier outer join can make NULL keys, so it stays. */
+  static Reading of(Target target, Target.Input input) {
+    Scope scope = target.scope();
+    if (target.inputs().size() == 1) {
+      return whole(scope);
+    }
+    Source source = target.keySource(input);
+    if (source != null
+        && !source.isLateral()
+        && !Join.isOptional(source.node(), input.relation())) {
+      return of(scope, source.node());
+    }
+    Decline.unless(
+        scope.outer() == null
+            && scope.joinNodes().stream()
+                .filter(input.relation()::contains)
+                .map(node -> new Join(scope, node))
+                .allMatch(
+                    join ->
+                        join.node().children().size() > 3
+                            || !join.conditions().isEmpty()
+                            || join.sources(Join.Side.RIGHT).get(0).isLateral()),
+        "the key comes from tables that only this join links");
+    Node relation = input.relation();
+    return of(scope, relation.is(Syntax.NESTED) ? relation.child(0) : relation);
+  }
+
+  Reading without(List<Node> tests) {
+    return new Reading(
+        scope,
+        relation,
+        filters.stream().filter(filter -> tests.stream().noneMatch(filter::contains)).toList());
+  }
+
+  /** FROM and WHERE. A channel's copy leaves out the filters that hold private values. */
+  String from(boolean channel, String... more) {
+    List<Node> kept = filters.stream().filter(filter -> !channel || !isPrivate(filter)).toList();
+    List<String> terms =
+        new ArrayList<>(kept.isEmpty() ? List.of() : List.of(Editor.conjunction(kept, "\n  AND ")));
+    terms.addAll(List.of(more));
+    return "FROM "
+        + relation.text()
+        + (terms.isEmpty() ? "" : "\nWHERE " + String.join("\n  AND ", terms));
+  }
+
+  /** A probe over these readings, after the CTEs, variables and functions that they need. */
+  static Probe probe(
+      String id, Text purpose, List<Reading> readings, Function<Boolean, String> query) {
+    Script script = readings.get(0).scope.script();
+    String exact = Preamble.before(query.apply(false), nodes(readings, false), script);
+    String filtered = Preamble.before(query.apply(true), nodes(readings, true), script);
+    List<String> differences = new ArrayList<>();
+    if (!filtered.equals(exact)) {
+      differences.add("Filters with private values are left out, so it may read more.");
+    }
+    if (Masking.hidesValues(filtered, script.dialect())) {
+      differences.add(Probe.MASKED);
+    }
+    return new Probe(
+        id,
+        purpose,
+        exact,
+        Masking.sql(filtered, script.dialect()),
+        differences.isEmpty() ? null : String.join(" ", differences),
+        true);
+  }
+
+  private static List<Node> nodes(List<Reading> readings, boolean channel) {
+    List<Node> nodes = new ArrayList<>();
+    for (Reading reading : readings) {
+      nodes.add(reading.relation);
+      reading.filters.stream()
+          .filter(filter -> !channel || !reading.isPrivate(filter))
+          .forEach(nodes::add);
+    }
+    return nodes;
+  }
+
+  /**
+   * A condition that links two tables must stay, or the probe would pair every row with every row.
+   */
+  private boolean isPrivate(Node filter) {
+    return Masking.hidesValues(filter.text(), scope.script().dialect())
+        && (scope.sourcesIn(relation).size() == 1 || Key.of(filter, scope).source() != null);
+  }
+}

@@ -1,0 +1,57 @@
+package planbot.rewrite;
+
+import java.util.List;
+import planbot.diagnosis.Text;
+import planbot.sql.Filters;
+import planbot.sql.Join.Side;
+import planbot.sql.Node;
+import planbot.sql.Outputs;
+import planbot.sql.Source;
+import planbot.sql.Usage;
+
+/** Filters and projects one side of a join before the join. It adds no filter of its own. */
+final class ShrinkJoinSide {
+  private ShrinkJoinSide() {}
+
+  /** The smaller side first, since it may become small enough to broadcast. */
+  static Draft apply(Target target) {
+    Side larger = target.larger();
+    try {
+      return shrink(target, larger.other());
+    } catch (Decline smallerSide) {
+      return shrink(target, larger);
+    }
+  }
+
+  private static Draft shrink(Target target, Side side) {
+    Editor editor = new Editor(target.scope());
+    Source source =
+        Decline.ifNull(
+            target.keySource(target.input(side)),
+            "the join's columns do not say which table they come from");
+    List<Node> filters = Filters.movable(source);
+    Usage usage = Usage.of(source, filters);
+    Node query = source.query();
+    Outputs outputs = query == null ? null : Outputs.of(query, target.script());
+    boolean drops = usage.exact() && !usage.columns().isEmpty();
+    boolean wasWider =
+        outputs != null && (!outputs.complete() || outputs.names().size() > usage.columns().size());
+    // Both engines read only the columns they need from a stored table.
+    Decline.unless(
+        !filters.isEmpty() || (drops && wasWider),
+        "no filter can move, and no column can be dropped");
+    editor.standIn(
+        source, usage, drops ? String.join(", ", usage.columns().values()) : "*", filters, "");
+    editor.removeTerms(filters);
+    String what =
+        filters.isEmpty()
+            ? "Drops the unused columns of"
+            : drops ? "Filters and narrows" : "Filters";
+    return Draft.same(
+        editor.edits(),
+        Text.of(
+            what
+                + " {} before the join, so less data moves; it costs nothing, but gains nothing where the planner already does so.",
+            Text.name(source.label())));
+  }
+}

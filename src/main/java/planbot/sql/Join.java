@@ -1,0 +1,161 @@
+package planbot.sql;
+
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One join, with the conditions that link its sides, whether they are in ON, USING or WHERE. */
+public record Join(Scope scope, Node node) {
+  /** An operand of a join. */
+  public enum Side {
+    LEFT,
+    RIGHT;
+
+    public Side other() {
+      return this == LEFT ? RIGHT : LEFT;
+    }
+  }
+
+  /** Two expressions that the join holds equal. */
+  public record Equality(Key left, Key right) {
+    public Key on(Side side) {
+      return side == Side.LEFT ? left : right;
+    }
+  }
+
+  /** Whether an outer join at or below {@code top} can put NULLs in place of a relation's row. */
+  public static boolean isOptional(Node relation, Node top) {
+    for (Node node = relation; !node.equals(top) && !node.is(Syntax.FROM); node = node.parent()) {
+      if (padsWithNulls(node.parent(), node)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  static boolean padsWithNulls(Node join, Node operand) {
+    return join.is(Syntax.JOIN)
+        && switch (join.word()) {
+          case "LEFT" -> operand.equals(join.child(2));
+          case "RIGHT" -> operand.equals(join.child(0));
+          case "FULL", "MERGE" -> true;
+          default -> false;
+        };
+  }
+
+  public Node keyword() {
+    return node.child(1);
+  }
+
+  public Node operand(Side side) {
+    return node.child(side == Side.LEFT ? 0 : 2);
+  }
+
+  public List<Source> sources(Side side) {
+    return scope.sourcesIn(operand(side));
+  }
+
+  /** Whether rows of this side stay in the result when nothing matches them. */
+  public boolean preserves(Side side) {
+    return padsWithNulls(node, operand(side.other()));
+  }
+
+  public boolean isInner() {
+    return !preserves(Side.LEFT) && !preserves(Side.RIGHT);
+  }
+
+  /** Whether an outer join further out can put NULLs in place of this join's rows. */
+  public boolean isOptional() {
+    return isOptional(node, scope.node());
+  }
+
+  public List<Node> conditions() {
+    List<Node> terms =
+        new ArrayList<>(
+            node.has(Syntax.ON) ? node.only(Syntax.ON).child(0).terms(Syntax.AND) : List.of());
+    if (isInner() && !isOptional()) {
+      scope.whereTerms().stream().filter(term -> sidesOf(term).size() == 2).forEach(terms::add);
+    }
+    return terms;
+  }
+
+  public List<Equality> equalities() {
+    List<Equality> found = new ArrayList<>();
+    Node using = node.child(Syntax.NAMES);
+    for (int i = 0; using != null && i < using.path().size(); i++) {
+      found.add(new Equality(usingKey(using, i, Side.LEFT), usingKey(using, i, Side.RIGHT)));
+    }
+    conditions().forEach(term -> equality(term).ifPresent(found::add));
+    return found;
+  }
+
+  public Optional<Equality> equality(Node term) {
+    Node test = term.bare();
+    Side first = test.is(Syntax.OPERATOR, "=") ? sideOf(test.child(0)) : null;
+    if (first == null || sideOf(test.child(1)) != first.other()) {
+      return Optional.empty();
+    }
+    Key one = Key.of(test.child(0), scope);
+    Key other = Key.of(test.child(1), scope);
+    return Optional.of(first == Side.LEFT ? new Equality(one, other) : new Equality(other, one));
+  }
+
+  /** The one side that an expression reads; null for both, neither, or when that is unknown. */
+  public @Nullable Side sideOf(Node expression) {
+    Set<Side> sides = sidesOf(expression);
+    return sides.size() == 1 ? sides.iterator().next() : null;
+  }
+
+  /** Whether a condition has a column that could belong to either side. */
+  public boolean hasUnplacedColumns() {
+    Stream<Node> terms =
+        node.has(Syntax.ON) ? Stream.of(node.only(Syntax.ON)) : scope.whereTerms().stream();
+    return !node.has(Syntax.NAMES)
+        && terms
+            .flatMap(term -> term.own(Syntax.COLUMN).stream())
+            .anyMatch(column -> scope.owner(column) == null);
+  }
+
+  private Set<Side> sidesOf(Node expression) {
+    Set<Side> sides = EnumSet.noneOf(Side.class);
+    for (Node part : expression.walk(inner -> !inner.is(Syntax.SUBQUERY))) {
+      if (part.is(Syntax.SUBQUERY)) {
+        return Set.of();
+      }
+      if (part.is(Syntax.COLUMN)) {
+        Source owner = scope.owner(part);
+        if (owner == null || !node.contains(owner.node())) {
+          return Set.of();
+        }
+        sides.add(operand(Side.LEFT).contains(owner.node()) ? Side.LEFT : Side.RIGHT);
+      }
+    }
+    return sides;
+  }
+
+  private Key usingKey(Node using, int index, Side side) {
+    String name = using.name(index);
+    List<Source> candidates = sources(side);
+    Source owner =
+        candidates.size() == 1
+            ? candidates.get(0)
+            : scope.ownerAmong(candidates, name).orElse(null);
+    // After a right or full join, the merged column is no longer any one table's.
+    if (owner != null
+        && Join.isOptional(owner.node(), operand(side))
+        && operand(side).own(Syntax.NAMES).stream()
+            .anyMatch(names -> Outputs.listed(names).contains(name))) {
+      owner = null;
+    }
+    String qualifier = owner == null ? null : owner.qualifier();
+    return new Key(
+        (qualifier == null ? "" : qualifier + ".") + using.path().get(index),
+        (owner == null ? candidates : List.of(owner))
+            .stream().map(source -> new Lineage.Column(source, name)).toList(),
+        true);
+  }
+}

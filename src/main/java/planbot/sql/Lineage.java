@@ -1,0 +1,117 @@
+package planbot.sql;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Follows columns back through CTEs and subqueries to stored tables. */
+public final class Lineage {
+  /** Far more than real queries need; it keeps a very long chain of CTEs linear. */
+  private static final int MOST_HOPS = 200;
+
+  private final Set<Column> columns = new LinkedHashSet<>();
+  private final List<Node> expressions = new ArrayList<>();
+  private final Deque<Column> pending = new ArrayDeque<>();
+
+  /** A column of one source, its name in lower case. */
+  public record Column(Source source, String name) {}
+
+  private Lineage() {}
+
+  public static Lineage of(List<Column> start) {
+    Lineage lineage = new Lineage();
+    start.forEach(lineage::reach);
+    return lineage.follow();
+  }
+
+  public static Lineage ofOutput(Node query, String name, Script script) {
+    Lineage lineage = new Lineage();
+    lineage.enter(query, name, Outputs.of(query, script).names().indexOf(name), script);
+    return lineage.follow();
+  }
+
+  /** The columns that an expression reads. One whose owner is unknown counts for each candidate. */
+  public static List<Column> columnsOf(Node expression, Scope scope) {
+    List<Column> read = new ArrayList<>();
+    for (Node column : expression.own(Syntax.COLUMN)) {
+      Source owner = scope.owner(column);
+      String name = column.name(Math.min(scope.qualifierLength(column), column.path().size() - 1));
+      (owner == null ? scope.sources() : List.of(owner))
+          .stream()
+              .filter(source -> source.has(name) != Source.Has.NO)
+              .forEach(source -> read.add(new Column(source, name)));
+    }
+    return read;
+  }
+
+  /** These sources, and those that feed them. */
+  public static Set<Source> feeding(List<Source> sources) {
+    Set<Source> found = new LinkedHashSet<>(sources);
+    Deque<Source> pending = new ArrayDeque<>(sources);
+    while (!pending.isEmpty() && found.size() < MOST_HOPS) {
+      Source source = pending.poll();
+      Node query = source.query();
+      for (Node select : query == null ? List.<Node>of() : Outputs.selects(query)) {
+        source.scope().script().scopeOf(select).sources().stream()
+            .filter(found::add)
+            .forEach(pending::add);
+      }
+    }
+    return found;
+  }
+
+  /** Every column on the way, the first ones included. */
+  public Set<Column> columns() {
+    return columns;
+  }
+
+  /** The select items' expressions on the way. */
+  public List<Node> expressions() {
+    return expressions;
+  }
+
+  private void reach(Column column) {
+    if (columns.size() < MOST_HOPS && columns.add(column)) {
+      pending.add(column);
+    }
+  }
+
+  private Lineage follow() {
+    while (!pending.isEmpty()) {
+      Column column = pending.poll();
+      Node query = column.source().query();
+      if (query != null) {
+        Outputs outputs = Outputs.of(column.source(), 0);
+        enter(
+            query,
+            column.name(),
+            outputs.complete() ? outputs.names().indexOf(column.name()) : -1,
+            column.source().scope().script());
+      }
+    }
+    return this;
+  }
+
+  /** A union's later branches, and a CTE's column list, go by position. */
+  private void enter(Node query, String name, int position, Script script) {
+    for (Node select : Outputs.selects(query)) {
+      Scope scope = script.scopeOf(select);
+      List<Node> items = scope.items();
+      boolean byPosition =
+          !name.isEmpty() && position >= 0 && position < items.size() && scope.stars().isEmpty();
+      for (Node item : byPosition ? List.of(items.get(position)) : items) {
+        if (item.is(Syntax.STAR)) {
+          scope.coveredBy(item).stream()
+              .filter(source -> source.has(name) != Source.Has.NO)
+              .forEach(source -> reach(new Column(source, name)));
+        } else if (byPosition || Outputs.nameOf(item, script.dialect()).equals(name)) {
+          expressions.add(item.child(0));
+          columnsOf(item.child(0), scope).forEach(this::reach);
+        }
+      }
+    }
+  }
+}

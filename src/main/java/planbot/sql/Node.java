@@ -1,0 +1,204 @@
+package planbot.sql;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A piece of a statement, with its place in the text. A span runs from its first token to its last,
+ * so text put beside it never lands in a comment. Nodes are equal only to themselves.
+ */
+public final class Node {
+  private final Syntax kind;
+  private final String word;
+  private final List<String> path;
+  private final List<Node> children;
+  private final String source;
+  private final int start;
+  private final int end;
+  private @Nullable Node parent;
+
+  Node(
+      Syntax kind,
+      String word,
+      List<String> path,
+      List<Node> children,
+      String source,
+      int start,
+      int end) {
+    this.kind = kind;
+    this.word = word;
+    this.path = path;
+    this.children = List.copyOf(children);
+    this.source = source;
+    this.start = start;
+    this.end = end;
+    for (Node child : children) {
+      child.parent = this;
+    }
+  }
+
+  public Syntax kind() {
+    return kind;
+  }
+
+  /** The operator, function, type or keyword in upper case; see each {@link Syntax}. */
+  public String word() {
+    return word;
+  }
+
+  /** The parts of a dotted name, as written, quotes included. */
+  public List<String> path() {
+    return path;
+  }
+
+  /** One part of the name, for comparing: unquoted, in lower case. */
+  public String name(int part) {
+    return Names.unquote(path.get(part)).toLowerCase(Locale.ROOT);
+  }
+
+  /** The last part of the name, for comparing. */
+  public String name() {
+    return name(path.size() - 1);
+  }
+
+  public int start() {
+    return start;
+  }
+
+  public int end() {
+    return end;
+  }
+
+  public String text() {
+    return source.substring(start, end);
+  }
+
+  /** Equal for two spellings of one expression that differ only in case, quotes or layout. */
+  public String shape(Dialect dialect) {
+    return Lexer.code(bare().text(), dialect).stream()
+        .map(
+            token ->
+                token.isName()
+                    ? Names.unquote(token.text()).toLowerCase(Locale.ROOT)
+                    : token.text())
+        .collect(Collectors.joining(" "));
+  }
+
+  /** From 1. */
+  public int line() {
+    return 1 + (int) source.chars().limit(start).filter(c -> c == '\n').count();
+  }
+
+  public boolean is(Syntax other) {
+    return kind == other;
+  }
+
+  public boolean is(Syntax other, String otherWord) {
+    return kind == other && word.equals(otherWord);
+  }
+
+  public List<Node> children() {
+    return children;
+  }
+
+  public List<Node> children(Syntax wanted) {
+    return children.stream().filter(child -> child.kind == wanted).toList();
+  }
+
+  public Node child(int index) {
+    return children.get(index);
+  }
+
+  public @Nullable Node child(Syntax wanted) {
+    for (Node child : children) {
+      if (child.kind == wanted) {
+        return child;
+      }
+    }
+    return null;
+  }
+
+  public boolean has(Syntax wanted) {
+    return child(wanted) != null;
+  }
+
+  /** A child that the grammar guarantees. */
+  public Node only(Syntax wanted) {
+    return requireNonNull(child(wanted));
+  }
+
+  /** The root is its own parent. */
+  public Node parent() {
+    return parent == null ? this : parent;
+  }
+
+  public @Nullable Node ancestor(Syntax wanted) {
+    Node node = parent;
+    while (node != null && node.kind != wanted) {
+      node = node.parent;
+    }
+    return node;
+  }
+
+  public boolean contains(Node other) {
+    return start <= other.start && other.end <= end;
+  }
+
+  /** This expression without the parentheses around it. */
+  public Node bare() {
+    Node node = this;
+    while (node.kind == Syntax.PARENS) {
+      node = node.child(0);
+    }
+    return node;
+  }
+
+  /** The terms of a chain of {@code AND} or of {@code OR}; any other expression is one term. */
+  public List<Node> terms(Syntax connective) {
+    if (!bare().is(connective)) {
+      return List.of(this);
+    }
+    return bare().children.stream().flatMap(term -> term.terms(connective).stream()).toList();
+  }
+
+  /** This node and all below it, in the order of the text. */
+  public List<Node> all() {
+    return walk(node -> true);
+  }
+
+  public List<Node> all(Syntax wanted) {
+    return all().stream().filter(node -> node.kind == wanted).toList();
+  }
+
+  /** Like {@link #all(Syntax)}, but does not look inside subqueries. */
+  public List<Node> own(Syntax wanted) {
+    return walk(node -> node.kind != Syntax.SUBQUERY).stream()
+        .filter(node -> node.kind == wanted)
+        .toList();
+  }
+
+  /** Without recursion, since a chain of operators is as deep as it is long. */
+  public List<Node> walk(Predicate<Node> enter) {
+    List<Node> found = new ArrayList<>();
+    Deque<Node> pending = new ArrayDeque<>();
+    pending.push(this);
+    while (!pending.isEmpty()) {
+      Node node = pending.pop();
+      found.add(node);
+      if (enter.test(node)) {
+        for (int i = node.children.size() - 1; i >= 0; i--) {
+          pending.push(node.children.get(i));
+        }
+      }
+    }
+    return found;
+  }
+}

@@ -1,0 +1,231 @@
+package planbot.sql;
+
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One SELECT, or one statement that changes rows, and the sources that its columns come from. */
+public final class Scope {
+  private final Script script;
+  private final Node node;
+  private final List<Source> sources = new ArrayList<>();
+  private final List<Node> joinNodes = new ArrayList<>();
+  private final Set<String> usingColumns = new HashSet<>();
+  private final Map<String, Node> itemsByName = new HashMap<>();
+  private @Nullable Map<Source, Set<String>> qualifiedColumns;
+  private final Map<String, Optional<Source>> bareOwners = new HashMap<>();
+
+  Scope(Script script, Node node) {
+    this.script = script;
+    this.node = node;
+    Node from = node.child(Syntax.FROM);
+    for (Node part :
+        from == null
+            ? List.<Node>of()
+            : from.child(0).walk(n -> n.is(Syntax.JOIN) || n.is(Syntax.NESTED))) {
+      switch (part.kind()) {
+        case TABLE, DERIVED, TABLE_FUNCTION, PIVOT -> sources.add(new Source(this, part));
+        case JOIN -> joinNodes.add(part);
+        case NAMES -> usingColumns.addAll(Outputs.listed(part));
+        default -> {}
+      }
+    }
+    items().stream()
+        .filter(item -> item.is(Syntax.ITEM))
+        .forEach(item -> itemsByName.putIfAbsent(Outputs.nameOf(item, script.dialect()), item));
+  }
+
+  public Script script() {
+    return script;
+  }
+
+  /** The SELECT or STATEMENT. */
+  public Node node() {
+    return node;
+  }
+
+  public List<Source> sources() {
+    return sources;
+  }
+
+  public List<Source> sourcesIn(Node relation) {
+    return sources.stream().filter(source -> relation.contains(source.node())).toList();
+  }
+
+  public List<Node> joinNodes() {
+    return joinNodes;
+  }
+
+  public List<Node> items() {
+    return node.has(Syntax.ITEMS) ? node.only(Syntax.ITEMS).children() : List.of();
+  }
+
+  public List<Node> stars() {
+    return items().stream().filter(item -> item.is(Syntax.STAR)).toList();
+  }
+
+  public boolean hasModifier(String word) {
+    return node.children().stream().anyMatch(child -> child.is(Syntax.MODIFIER, word));
+  }
+
+  /** A clause of the SELECT, or the ORDER BY or LIMIT that follows it alone. */
+  public @Nullable Node clause(Syntax kind) {
+    boolean follows = (kind == Syntax.ORDER_BY || kind == Syntax.LIMIT) && node.is(Syntax.SELECT);
+    return follows ? node.parent().child(kind) : node.child(kind);
+  }
+
+  public List<Node> whereTerms() {
+    return node.has(Syntax.WHERE) ? node.only(Syntax.WHERE).child(0).terms(Syntax.AND) : List.of();
+  }
+
+  /** The parts that are evaluated after FROM and WHERE. */
+  public List<Node> laterClauses() {
+    List<Node> clauses = new ArrayList<>(node.children());
+    clauses.removeIf(part -> part.is(Syntax.FROM) || part.is(Syntax.WHERE));
+    Optional.ofNullable(clause(Syntax.ORDER_BY)).ifPresent(clauses::add);
+    return clauses;
+  }
+
+  /** Nodes of one kind in the later clauses, outside subqueries. */
+  public List<Node> later(Syntax kind) {
+    return laterClauses().stream().flatMap(clause -> clause.own(kind).stream()).toList();
+  }
+
+  /** Whether USING or NATURAL folds two columns into one. */
+  public boolean mergesColumns() {
+    return !usingColumns.isEmpty()
+        || joinNodes.stream().anyMatch(join -> join.child(1).word().equals("NATURAL"));
+  }
+
+  public boolean isUsingColumn(Node column) {
+    return qualifierLength(column) == 0 && usingColumns.contains(column.name(0));
+  }
+
+  /** The sources whose columns a star stands for; none for the star of a struct. */
+  public List<Source> coveredBy(Node star) {
+    if (isBareStar(star)) {
+      return sources;
+    }
+    Node prefix = star.child(0);
+    boolean whole = prefix.is(Syntax.COLUMN) && qualifierLength(prefix) == prefix.path().size();
+    return whole ? Stream.ofNullable(owner(prefix)).toList() : List.of();
+  }
+
+  public static boolean isBareStar(Node star) {
+    return star.text().startsWith("*");
+  }
+
+  /** The scope whose columns this one can see, if it is a subquery inside an expression. */
+  public @Nullable Scope outer() {
+    for (Node sub = node.ancestor(Syntax.SUBQUERY);
+        sub != null;
+        sub = sub.ancestor(Syntax.SUBQUERY)) {
+      boolean isRelation =
+          EnumSet.of(Syntax.DERIVED, Syntax.CTE, Syntax.QUERY, Syntax.SET_OPERATION)
+              .contains(sub.parent().kind());
+      if (!isRelation) {
+        return script.scopeOf(sub);
+      }
+    }
+    return null;
+  }
+
+  /** How many leading parts of a column's name are the name of a source here. */
+  public int qualifierLength(Node column) {
+    int parts = column.path().size();
+    boolean starred = column.parent().is(Syntax.STAR);
+    int longest = script.bigQuery() ? 1 : starred ? parts : parts - 1;
+    for (int length = 1; length <= longest; length++) {
+      if (named(column.name(length - 1)).size() == 1) {
+        return length;
+      }
+    }
+    return 0;
+  }
+
+  /** The source that a column surely comes from; null when that cannot be told. */
+  public @Nullable Source owner(Node column) {
+    int qualifier = qualifierLength(column);
+    if (qualifier > 0) {
+      return named(column.name(qualifier - 1)).get(0);
+    }
+    String name = column.name(0);
+    if (aliased(column) != null
+        || usingColumns.contains(name)
+        || script.definitionOf(name) != null) {
+      return null;
+    }
+    return bareOwners.computeIfAbsent(name, bare -> ownerAmong(sources, bare)).orElse(null);
+  }
+
+  /** The one of these sources that has a column, given that one of them does. */
+  public Optional<Source> ownerAmong(List<Source> candidates, String column) {
+    List<Source> sure =
+        candidates.stream().filter(source -> source.has(column) == Source.Has.YES).toList();
+    if (sure.isEmpty() && outer() == null) {
+      sure = candidates.stream().filter(source -> source.has(column) == Source.Has.MAYBE).toList();
+    }
+    return sure.size() == 1 ? Optional.of(sure.get(0)) : Optional.empty();
+  }
+
+  /** The select item that a bare name may refer to. In Redshift a table's column can still win. */
+  public @Nullable Node aliased(Node column) {
+    Node item = qualifierLength(column) > 0 ? null : itemsByName.get(column.name(0));
+    if (item == null || column.start() < item.end()) {
+      return null;
+    }
+    Node from = node.child(Syntax.FROM);
+    Node where = node.child(Syntax.WHERE);
+    boolean inWhere = where != null && where.contains(column);
+    boolean inItems = node.only(Syntax.ITEMS).contains(column);
+    if ((from != null && from.contains(column))
+        || ((inWhere || inItems) && (script.bigQuery() || !item.has(Syntax.ALIAS)))) {
+      return null;
+    }
+    Node value = item.child(0);
+    // In "lower(a) AS a" the name is surely a column too, and Redshift then means the column.
+    boolean shadowed =
+        !script.bigQuery()
+            && !column.parent().is(Syntax.SORT_KEY)
+            && value.own(Syntax.COLUMN).stream()
+                .anyMatch(inner -> inner.name().equals(column.name(0)));
+    return shadowed ? null : item;
+  }
+
+  /** What a grouping or sort key stands for: an ordinal or an alias gives its item's expression. */
+  public Node resolve(Node key) {
+    if (key.is(Syntax.LITERAL, "NUMBER") && key.text().matches("\\d{1,4}") && stars().isEmpty()) {
+      int index = Integer.parseInt(key.text()) - 1;
+      return index >= 0 && index < items().size() ? items().get(index).child(0) : key;
+    }
+    Node item = key.is(Syntax.COLUMN) && key.path().size() == 1 ? aliased(key) : null;
+    return item == null ? key : item.child(0);
+  }
+
+  /** Columns that the statement itself qualifies with this source's name. */
+  Set<String> qualifiedColumns(Source source) {
+    if (qualifiedColumns == null) {
+      qualifiedColumns = new HashMap<>();
+      for (Node column : node.own(Syntax.COLUMN)) {
+        int qualifier = qualifierLength(column);
+        if (qualifier > 0 && qualifier < column.path().size()) {
+          qualifiedColumns
+              .computeIfAbsent(named(column.name(qualifier - 1)).get(0), unused -> new HashSet<>())
+              .add(column.name(qualifier));
+        }
+      }
+    }
+    return qualifiedColumns.getOrDefault(source, Set.of());
+  }
+
+  private List<Source> named(String name) {
+    return sources.stream().filter(source -> source.answersTo(name)).toList();
+  }
+}

@@ -1,0 +1,120 @@
+package planbot.sql;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** One table, CTE, subquery or array in a FROM clause. */
+public record Source(Scope scope, Node node) {
+  /** Whether a source has a column. */
+  public enum Has {
+    YES,
+    NO,
+    MAYBE
+  }
+
+  /** How to qualify its columns; null when the statement gives no name that surely works. */
+  public @Nullable String qualifier() {
+    Node named = node.has(Syntax.ALIAS) ? node.only(Syntax.ALIAS) : node;
+    if (!(named.is(Syntax.ALIAS) || named.is(Syntax.TABLE))
+        || named.name().contains(".")
+        || named.name().contains("*")) {
+      return null;
+    }
+    return named.path().get(named.path().size() - 1);
+  }
+
+  /** Whether this lower-case name, as a qualifier, means this source. */
+  public boolean answersTo(String name) {
+    Node alias = node.child(Syntax.ALIAS);
+    if (alias != null) {
+      return alias.name().equals(name);
+    }
+    return node.is(Syntax.TABLE) && (node.name().equals(name) || node.name().endsWith("." + name));
+  }
+
+  /** The dotted name of a stored table or view; null for anything else. */
+  public @Nullable String table() {
+    return node.is(Syntax.TABLE) && query() == null && !isLateral()
+        ? Names.dotted(node.path())
+        : null;
+  }
+
+  /** The query behind a CTE or derived table. */
+  public @Nullable Node query() {
+    Node holder = node.is(Syntax.DERIVED) ? node : scope.script().cteOf(node);
+    return holder == null ? null : holder.only(Syntax.SUBQUERY).child(0);
+  }
+
+  /** Whether it reads the rows before it, as {@code UNNEST(t.items)} and {@code t.items} do. */
+  public boolean isLateral() {
+    if (node.is(Syntax.TABLE_FUNCTION)) {
+      return !node.own(Syntax.COLUMN).isEmpty();
+    }
+    if (!node.is(Syntax.TABLE) || node.path().size() < 2) {
+      return false;
+    }
+    for (Scope around = scope; around != null; around = around.outer()) {
+      if (around.sources().stream()
+          .anyMatch(
+              other ->
+                  other.node.start() != node.start()
+                      && other.answersTo(node.name(0))
+                      && (other.node.has(Syntax.ALIAS)
+                          || !other.node.name(0).equals(node.name(0))))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Names that a CTE or an alias gives the columns, in place of the query's own. */
+  public @Nullable Node renamedColumns() {
+    Node alias = node.child(Syntax.ALIAS);
+    Node holder = alias != null && alias.has(Syntax.NAMES) ? alias : scope.script().cteOf(node);
+    return holder == null ? null : holder.child(Syntax.NAMES);
+  }
+
+  public Has has(String column) {
+    Outputs outputs = Outputs.of(this, 0);
+    if (outputs.names().contains(column)) {
+      return Has.YES;
+    }
+    if (outputs.complete()) {
+      return Has.NO;
+    }
+    boolean planShowsIt =
+        scope.script().knownColumns().stream()
+            .anyMatch(
+                known ->
+                    known.column().equalsIgnoreCase(column)
+                        && table() != null
+                        && isCalled(known.table()));
+    return planShowsIt || scope.qualifiedColumns(this).contains(column) ? Has.YES : Has.MAYBE;
+  }
+
+  /** Whether a plan's name for a table, which may be longer, shorter or an alias, fits this one. */
+  public boolean isCalled(String planName) {
+    String theirs =
+        planName.toLowerCase(Locale.ROOT).replace(':', '.').replaceFirst("\\$\\w+$", "");
+    if (answersTo(theirs)) {
+      return true;
+    }
+    if (!node.is(Syntax.TABLE)) {
+      return false;
+    }
+    String ours = "." + Names.dotted(node.path()).toLowerCase(Locale.ROOT).replace(':', '.');
+    return ours.endsWith("." + theirs)
+        || ("." + theirs).endsWith(ours)
+        || (ours.endsWith("*") && ("." + theirs).contains(ours.substring(0, ours.length() - 1)));
+  }
+
+  /** A short name for a sentence. */
+  public String label() {
+    String qualifier = qualifier();
+    if (node.is(Syntax.TABLE)) {
+      String dotted = Names.dotted(node.path());
+      return dotted.substring(dotted.lastIndexOf('.') + 1);
+    }
+    return qualifier == null ? "subquery" : Names.unquote(qualifier);
+  }
+}
