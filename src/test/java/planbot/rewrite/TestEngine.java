@@ -75,10 +75,10 @@ public final class TestEngine implements AutoCloseable {
     }
   }
 
-  /** Both engines widen a sum of BIGINTs. Redshift and BigQuery do not. */
+  /** Both engines widen a sum of BIGINTs. Redshift does not, and BigQuery has one integer type. */
   private static String vendorType(String type) {
     return switch (type) {
-      case "HUGEINT" -> "BIGINT";
+      case "HUGEINT", "INTEGER" -> "BIGINT";
       case "numeric" -> "int8";
       default -> type;
     };
