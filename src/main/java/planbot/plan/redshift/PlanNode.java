@@ -14,6 +14,6 @@ public record PlanNode(int id, int parentId, boolean subplan, Operator op) {
 
   /** Its name in a finding and in the picture. */
   public String label() {
-    return "node " + id;
+    return "step " + id;
   }
 }

@@ -11,6 +11,7 @@ import planbot.diagnosis.Outcome;
 import planbot.diagnosis.Text;
 import planbot.diagnosis.Units;
 import planbot.plan.Site;
+import planbot.plan.redshift.Movement;
 import planbot.plan.redshift.Segment;
 import planbot.plan.redshift.Step;
 
@@ -44,7 +45,7 @@ final class SkewRule implements RedshiftRule {
   public List<Suspect> suspects(Evidence evidence) {
     List<Suspect> suspects = new ArrayList<>();
     for (Segment segment : evidence.segments()) {
-      Skew skew = find(evidence, segment);
+      Skew skew = isSerialJoin(segment) ? null : find(evidence, segment);
       Long ms = segment.ms();
       if (skew != null && ms != null && evidence.matters(Math.round(ms * skew.wasted()))) {
         long lost = Math.round(ms * skew.wasted());
@@ -61,6 +62,14 @@ final class SkewRule implements RedshiftRule {
             .anyMatch(
                 s -> s.timeSkew() != null || s.steps().stream().anyMatch(SkewRule::hasFigures));
     return measured ? Outcome.clear("No slow step waited for one slice.") : evidence.unmeasured();
+  }
+
+  /** Such a join is on one slice whatever the data, and has its own check. */
+  private static boolean isSerialJoin(Segment segment) {
+    return segment.steps().stream()
+        .filter(step -> !step.kind().movesRows())
+        .map(Step::node)
+        .anyMatch(node -> node != null && node.op().movement() == Movement.DS_DIST_ALL_INNER);
   }
 
   private static boolean hasFigures(Step step) {
