@@ -1,0 +1,73 @@
+package planbot.warehouse.redshift;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One row of a system view. A column that this patch lacks reads as null, as a NULL does. */
+record Row(Map<String, String> values) {
+  /** With its padding. */
+  @Nullable String raw(String column) {
+    return values.get(column);
+  }
+
+  /** Without padding; null when blank. */
+  @Nullable String text(String column) {
+    String value = values.get(column);
+    return value == null || value.isBlank() ? null : value.strip();
+  }
+
+  String textOrEmpty(String column) {
+    return requireNonNullElse(text(column), "");
+  }
+
+  /** Null when negative too: the views write -1 for "does not apply". */
+  @Nullable Long number(String column) {
+    String value = text(column);
+    return value == null || value.startsWith("-") ? null : new BigDecimal(value).longValue();
+  }
+
+  /** An id or a position; -1 when there is none. */
+  long id(String column) {
+    return requireNonNullElse(number(column), -1L);
+  }
+
+  @Nullable Double decimal(String column) {
+    String value = text(column);
+    return value == null ? null : Double.valueOf(value);
+  }
+
+  /** The views count microseconds. */
+  @Nullable Long millis(String column) {
+    Long micros = number(column);
+    return micros == null ? null : micros / 1_000;
+  }
+
+  @Nullable Boolean flag(String column) {
+    String value = text(column);
+    return value == null ? null : value.startsWith("t") || value.equals("1");
+  }
+
+  /** In UTC, as all the views' times are. */
+  @Nullable LocalDateTime time(String column) {
+    String value = text(column);
+    return value == null ? null : LocalDateTime.parse(value.replace(' ', 'T'));
+  }
+
+  @Nullable Instant instant(String column) {
+    LocalDateTime time = time(column);
+    return time == null ? null : time.toInstant(ZoneOffset.UTC);
+  }
+
+  Row with(String column, Object value) {
+    Map<String, String> changed = new HashMap<>(values);
+    changed.put(column, value.toString());
+    return new Row(changed);
+  }
+}
