@@ -1,0 +1,159 @@
+package planbot.plan.bigquery;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import planbot.plan.Engine;
+import planbot.plan.Origin;
+import planbot.plan.QueryRef;
+import planbot.plan.Run;
+import planbot.plan.Statement;
+
+/**
+ * One BigQuery job, whether it came from the REST API or the JOBS view.
+ *
+ * @param kind QUERY, LOAD, COPY or EXTRACT
+ * @param script set when this job stands for a script that it is part of
+ */
+public record BigQueryRun(
+    QueryRef.@Nullable Job ref,
+    Run.State state,
+    @Nullable JobError error,
+    String kind,
+    @Nullable String statementType,
+    Set<Flag> flags,
+    @Nullable Statement statement,
+    Origin origin,
+    Times times,
+    Usage usage,
+    List<Stage> stages,
+    Timeline timeline,
+    Insights insights,
+    @Nullable String parentJobId,
+    @Nullable Script script)
+    implements Run {
+
+  /** Yes-or-no facts about a job. */
+  public enum Flag {
+    PENDING,
+    CACHE_HIT,
+    DRY_RUN,
+    ROW_SECURITY,
+    BATCH,
+    HAS_CHILDREN
+  }
+
+  /** The job's {@code errorResult}. The message can quote data. */
+  public record JobError(String reason, String message) {}
+
+  /**
+   * Epoch milliseconds, but for the last.
+   *
+   * @param ended for an unfinished job, the latest moment that its figures describe
+   */
+  public record Times(
+      @Nullable Long created,
+      @Nullable Long started,
+      @Nullable Long ended,
+      @Nullable Long finalAttemptMs) {}
+
+  /**
+   * What the job consumed, and what held it back.
+   *
+   * @param queryHash BigQuery's hash of the SQL without literals, where known
+   */
+  public record Usage(
+      @Nullable Long slotMs,
+      @Nullable Long bytesProcessed,
+      @Nullable String reservation,
+      List<String> quotaDeferments,
+      @Nullable String queryHash) {}
+
+  /**
+   * The script around a statement.
+   *
+   * @param statements how many child jobs it has; a lower bound when {@code more} is set
+   */
+  public record Script(
+      QueryRef.@Nullable Job ref, int statements, boolean more, @Nullable Long elapsedMs) {}
+
+  @Override
+  public Engine engine() {
+    return Engine.BIGQUERY;
+  }
+
+  @Override
+  public @Nullable Instant submitted() {
+    Long first = times.created() == null ? times.started() : times.created();
+    return first == null ? null : Instant.ofEpochMilli(first);
+  }
+
+  @Override
+  public @Nullable Long elapsedMs() {
+    Instant submitted = submitted();
+    Long ended = times.ended();
+    if (submitted != null && ended != null) {
+      return Math.max(0, ended - submitted.toEpochMilli());
+    }
+    Lifecycle lifecycle = Lifecycle.of(this);
+    return lifecycle == null ? null : lifecycle.totalMs();
+  }
+
+  public boolean has(Flag flag) {
+    return flags.contains(flag);
+  }
+
+  /** A failed job can come back with its row counts zeroed, and then its maxima are sums. */
+  public boolean countersLost() {
+    return state == Run.State.FAILED
+        && stages.stream().allMatch(stage -> requireNonNullElse(stage.rowsRead(), 0L) == 0);
+  }
+
+  public boolean isScript() {
+    return has(Flag.HAS_CHILDREN) || "SCRIPT".equals(statementType);
+  }
+
+  /** This job as a statement of {@code parent}, which may carry the dbt comment and the labels. */
+  public BigQueryRun inheriting(BigQueryRun parent, @Nullable Script around) {
+    return new BigQueryRun(
+        ref,
+        state,
+        error,
+        kind,
+        statementType,
+        flags,
+        statement,
+        origin.orElse(parent.origin),
+        times,
+        usage,
+        stages,
+        timeline,
+        insights,
+        parentJobId,
+        around);
+  }
+
+  public BigQueryRun withStatement(Statement replacement) {
+    Origin merged = origin.orElse(Origin.of(null, replacement.text(), null, Map.of()));
+    return new BigQueryRun(
+        ref,
+        state,
+        error,
+        kind,
+        statementType,
+        flags,
+        replacement,
+        merged,
+        times,
+        usage,
+        stages,
+        timeline,
+        insights,
+        parentJobId,
+        script);
+  }
+}

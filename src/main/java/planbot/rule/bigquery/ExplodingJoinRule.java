@@ -1,0 +1,188 @@
+package planbot.rule.bigquery;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import planbot.diagnosis.Cause;
+import planbot.diagnosis.Finding;
+import planbot.diagnosis.Outcome;
+import planbot.diagnosis.Rule;
+import planbot.diagnosis.Text;
+import planbot.diagnosis.Units;
+import planbot.plan.Site;
+import planbot.plan.bigquery.CriticalPath.Link;
+import planbot.plan.bigquery.Insights;
+import planbot.plan.bigquery.Operations;
+import planbot.plan.bigquery.Stage;
+import planbot.rule.bigquery.Claims.Claim;
+
+/** A join wrote many times the rows that it read. */
+final class ExplodingJoinRule implements Rule<JobView> {
+  /**
+   * A one-to-many join writes no more rows than it reads, and a small UNNEST a few times as many.
+   */
+  private static final double RATIO = 5;
+
+  private static final long MANY_ROWS = 1_000_000;
+
+  /** {@code step} is the join, where Google names it. */
+  private record Growth(long rowsIn, long rowsOut, Stage.@Nullable Step step) {
+    double ratio() {
+      return rowsOut / (double) rowsIn;
+    }
+  }
+
+  @Override
+  public About about() {
+    return new About(
+        Cause.EXPLODING_JOIN,
+        "Exploding join",
+        "A join writes at least a million rows and 5 times what it reads, by the stage's counts or BigQuery's count for the join. It is charged with its own time and that of the later stages that handle the extra rows.");
+  }
+
+  @Override
+  public Outcome check(JobView job) {
+    Claims claims = new Claims(job);
+    long inflatedRows = 0;
+    Stage source = null;
+    double ratio = 1;
+    double lost = 0;
+    for (Link link : job.path()) {
+      Stage stage = link.stage();
+      Growth growth = growth(job, stage);
+      boolean handlesExtraRows =
+          stage.onlyReshuffles() || requireNonNullElse(stage.rowsRead(), 0L) * 2 >= inflatedRows;
+      if (source != null && (growth != null || !handlesExtraRows)) {
+        claims.add(source, lost);
+        source = null;
+      }
+      if (growth != null) {
+        source = stage;
+        inflatedRows = growth.rowsOut();
+        ratio = growth.ratio();
+        lost = 0;
+      }
+      if (source != null) {
+        // Extra rows make their own queue, unless Google says that others took the slots.
+        long busy = job.busyMs(link);
+        lost +=
+            busy
+                + (job.insights(stage).slotContention()
+                    ? 0
+                    : (link.ownMs() - busy) * (1 - 1 / ratio));
+      }
+    }
+    if (source != null) {
+      claims.add(source, lost);
+    }
+    List<Claim> found = claims.thatMatter();
+    if (found.isEmpty()) {
+      boolean joins = job.run().stages().stream().anyMatch(stage -> !stage.steps("JOIN").isEmpty());
+      return job.clearIfMeasured(
+          "steps or row counts",
+          stage ->
+              stage.rowsRead() != null
+                  && stage.rowsWritten() != null
+                  && (stage.onlyReshuffles() || !stage.steps().isEmpty()),
+          Text.of(joins ? "no join's output grew enough to cost time" : "no joins"));
+    }
+    return Claims.found(
+        found,
+        claim ->
+            Text.of(
+                "{} writes {} what it reads",
+                claim.stage().label(),
+                Units.ratio(requireNonNull(growth(job, claim.stage())).ratio())),
+        claim -> finding(job, claim));
+  }
+
+  private static @Nullable Growth growth(JobView job, Stage stage) {
+    List<Growth> candidates = new ArrayList<>();
+    for (Insights.Fanout fanout : job.insights(stage).fanouts()) {
+      int index = fanout.stepIndex();
+      Stage.Step step =
+          index >= 0 && index < stage.steps().size() ? stage.steps().get(index) : null;
+      candidates.add(
+          new Growth(
+              fanout.leftRows() + fanout.rightRows(),
+              fanout.outputRows(),
+              step != null && step.kind().equals("JOIN") ? step : null));
+    }
+    Long read = stage.rowsRead();
+    Long written = stage.rowsWritten();
+    if (read != null
+        && written != null
+        && (stage.role().startsWith("Join") || !stage.steps("JOIN").isEmpty())) {
+      candidates.add(new Growth(read, written, null));
+    }
+    return candidates.stream()
+        .filter(
+            growth ->
+                growth.rowsIn() > 0 && growth.rowsOut() >= MANY_ROWS && growth.ratio() >= RATIO)
+        .findFirst()
+        .orElse(null);
+  }
+
+  private static Finding finding(JobView job, Claim claim) {
+    Stage stage = claim.stage();
+    Growth growth = requireNonNull(growth(job, stage));
+    Operations operations = job.operations(stage);
+    List<Site> joins =
+        growth.step() == null ? operations.joins() : List.of(operations.join(growth.step()));
+    Site site =
+        joins.stream()
+            .min(Comparator.comparing(join -> join.kind() != Site.Kind.LOOP_JOIN))
+            .orElse(null);
+    List<Text> evidence = new ArrayList<>();
+    evidence.add(Phrases.does(stage, site));
+    evidence.add(
+        Text.of(
+            "{} rows become {} ({}); making and handling them took {}.",
+            Units.count(growth.rowsIn()),
+            Units.count(growth.rowsOut()),
+            Units.ratio(growth.ratio()),
+            claim.cost()));
+    if (joins.size() > 1) {
+      evidence.add(
+          Text.of(
+              "The stage has {} joins, and the plan does not say which one multiplies.",
+              joins.size()));
+    }
+    if (site != null && site.kind() == Site.Kind.LOOP_JOIN) {
+      return new Finding(
+          Cause.EXPLODING_JOIN,
+          "Cross join multiplies rows",
+          stage.label(),
+          claim.lostMs(),
+          evidence,
+          Text.of("check for a missing equality in the join condition."),
+          Phrases.sentences(
+              "Add an equality to the join.",
+              "Split an OR, or bucket a range, so that it has one.",
+              "If the cross join is meant, aggregate each side first."),
+          site,
+          List.of());
+    }
+    boolean countedByGoogle = !job.insights(stage).fanouts().isEmpty();
+    return new Finding(
+        Cause.EXPLODING_JOIN,
+        countedByGoogle ? "Exploding join" : "Rows multiply at a join",
+        stage.label(),
+        claim.lostMs(),
+        evidence,
+        Text.of(
+            countedByGoogle
+                ? "check that the key is unique on one side."
+                : "check that the key is unique on one side. If it is, look for an UNNEST, which the plan does not show."),
+        Phrases.sentences(
+            "Keep one row per key on the side that should be unique, with QUALIFY or a validity range.",
+            "Add the columns that the key is missing.",
+            "Aggregate before the join."),
+        site,
+        List.of());
+  }
+}

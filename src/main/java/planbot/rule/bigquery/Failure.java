@@ -1,0 +1,207 @@
+package planbot.rule.bigquery;
+
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import planbot.diagnosis.Text;
+import planbot.plan.Site;
+import planbot.plan.bigquery.BigQueryRun;
+
+/** Why a job failed, and whether to retry or fix it. The first constant that fits is the answer. */
+enum Failure {
+  STOPPED(
+      "stopped",
+      "",
+      "Cancelled",
+      Retry.NEITHER,
+      "find who or what cancelled it; a client's time-out often does."),
+  TIME_LIMIT(
+      "",
+      "execution time limit|job timed out|job execution was cancelled: .*timed out|operation timed out",
+      "Ran out of time",
+      Retry.OUT_OF_RESOURCES,
+      "fix the slowest step, or split the work."),
+  TIMEOUT(
+      "timeout",
+      "",
+      "Ran out of time",
+      Retry.OUT_OF_RESOURCES,
+      "fix the slowest step, or split the work."),
+  CPU_LIMIT(
+      "billingTierLimitExceeded",
+      "",
+      "Over the on-demand CPU limit",
+      Retry.OUT_OF_RESOURCES,
+      "look for a cross join or a loose join condition, or run it on a reservation."),
+  SHUFFLE(
+      "",
+      "shuffle (size|operations)|limit available for shuffle",
+      "Out of shuffle space",
+      Retry.IF_QUIETER,
+      "cut the rows and columns that go into its joins, or run it when the project is quiet."),
+  TOO_COMPLEX(
+      "",
+      "too complex|too many subqueries|out of stack space",
+      "Too complex to plan",
+      Retry.OUT_OF_RESOURCES,
+      "store repeated CTEs and deep views in temporary tables."),
+  MEMORY(
+      "",
+      "allotted memory|out of memory|memory usage exceeded",
+      "Out of memory",
+      Retry.OUT_OF_RESOURCES,
+      "give the step that ran out fewer rows per worker."),
+  RESOURCES(
+      "resourcesExceeded",
+      "",
+      "Out of resources",
+      Retry.OUT_OF_RESOURCES,
+      "process less data at once."),
+  RESPONSE(
+      "responseTooLarge",
+      "",
+      "Result too large",
+      Retry.OUT_OF_RESOURCES,
+      "write to a destination table, or drop the ORDER BY."),
+  CONFLICT(
+      "",
+      "due to concurrent update|too many dml statements|concurrent jobs in the same session",
+      "Clashed with another write",
+      Retry.YES,
+      "retry once the other statement ends, and run writes to that table one at a time."),
+  RATE_LIMIT(
+      "rateLimitExceeded|jobRateLimitExceeded",
+      "",
+      "Rate limited",
+      Retry.YES,
+      "retry after a pause."),
+  QUOTA(
+      "quotaExceeded",
+      "",
+      "Over a quota",
+      Retry.LATER,
+      "wait for the quota to refill, or raise it."),
+  BYTES_BILLED(
+      "bytesBilledLimitExceeded",
+      "",
+      "Over its limit on bytes billed",
+      Retry.FIX,
+      "filter on the partition column, or raise maximum_bytes_billed."),
+  BACKEND(
+      "backendError|internalError|jobBackendError|jobInternalError|tableUnavailable",
+      "",
+      "Fault inside BigQuery",
+      Retry.YES,
+      "retry as a new job. If it fails again, send the job id to Google's support."),
+  DENIED(
+      "accessDenied|billingNotEnabled|blocked",
+      "",
+      "Access denied",
+      Retry.FIX,
+      "grant what the error names to the account that ran the job."),
+  NOT_FOUND(
+      "notFound",
+      "",
+      "Something it needs is missing",
+      Retry.FIX,
+      "check the name and location, and whether the step that creates it ran."),
+  DUPLICATE(
+      "duplicate",
+      "",
+      "It already exists",
+      Retry.FIX,
+      "replace the object, or write to another name."),
+  INVALID(
+      "invalidQuery|invalid|badRequest",
+      "",
+      "Error in the SQL or its data",
+      Retry.FIX,
+      "fix what the error points at."),
+  OTHER("", "", "Failed", Retry.NEITHER, "read the whole error under Full SQL or in the console.");
+
+  private static final Pattern TOP_CONSUMER =
+      Pattern.compile("(?i)top memory consumer\\(s\\):\\s*([^:.\\n]{1,200})");
+
+  private enum Retry {
+    YES(". A retry should work"),
+    LATER(". A retry will fail until it refills"),
+    IF_QUIETER(". A retry will likely fail too"),
+    FIX(". Fix it before a retry"),
+    OUT_OF_RESOURCES(". A retry will very likely fail too"),
+    NEITHER("");
+
+    private final String advice;
+
+    Retry(String advice) {
+      this.advice = advice;
+    }
+  }
+
+  private final String reasons;
+  private final String wording;
+  private final String title;
+  private final Retry retry;
+  private final String next;
+
+  Failure(String reasons, String wording, String title, Retry retry, String next) {
+    this.reasons = reasons;
+    this.wording = wording;
+    this.title = title;
+    this.retry = retry;
+    this.next = next;
+  }
+
+  static Failure of(BigQueryRun.JobError error) {
+    String opening =
+        error
+            .message()
+            .substring(0, Math.min(500, error.message().length()))
+            .toLowerCase(Locale.ROOT);
+    // BigQuery cancels a job that passes its own jobTimeoutMs, so "stopped" may be a time limit.
+    if (error.reason().equals("stopped") && TIME_LIMIT.isWordedAs(opening)) {
+      return TIME_LIMIT;
+    }
+    for (Failure failure : values()) {
+      if ((!failure.reasons.isEmpty() && error.reason().matches(failure.reasons))
+          || failure.isWordedAs(opening)) {
+        return failure;
+      }
+    }
+    return OTHER;
+  }
+
+  /** The kind of step that an out-of-memory message blames first. */
+  static Site.@Nullable Kind topMemoryConsumer(BigQueryRun.JobError error) {
+    Matcher named = TOP_CONSUMER.matcher(error.message());
+    String consumer = named.find() ? named.group(1).toLowerCase(Locale.ROOT) : "";
+    if (consumer.contains("over()") || consumer.contains("analytic")) {
+      return Site.Kind.WINDOW;
+    }
+    if (consumer.contains("order by")) {
+      return Site.Kind.SORT;
+    }
+    if (consumer.contains("join")) {
+      return Site.Kind.JOIN;
+    }
+    return consumer.contains("group by") || consumer.contains("aggregate")
+        ? Site.Kind.AGGREGATE
+        : null;
+  }
+
+  String title() {
+    return title + retry.advice;
+  }
+
+  Text next() {
+    return Text.of(next);
+  }
+
+  boolean outOfResources() {
+    return retry == Retry.OUT_OF_RESOURCES || retry == Retry.IF_QUIETER;
+  }
+
+  private boolean isWordedAs(String message) {
+    return !wording.isEmpty() && Pattern.compile(wording).matcher(message).find();
+  }
+}

@@ -1,0 +1,146 @@
+package planbot.rule.bigquery;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import planbot.diagnosis.Cause;
+import planbot.diagnosis.Finding;
+import planbot.diagnosis.Outcome;
+import planbot.diagnosis.Rule;
+import planbot.diagnosis.Text;
+import planbot.diagnosis.Units;
+import planbot.plan.Site;
+import planbot.plan.bigquery.CriticalPath.Link;
+import planbot.plan.bigquery.Stage;
+import planbot.plan.bigquery.Substeps;
+import planbot.rule.bigquery.Claims.Claim;
+
+/** The job's time or bill went to reading a table. */
+final class PruningRule implements Rule<JobView> {
+  /** Under this, slow reads come from the storage rather than from the amount. */
+  private static final long MANY_BYTES = 10_000_000_000L;
+
+  /** A scan of this size costs several dollars on demand, however fast it is. */
+  private static final long COSTLY_BYTES = 1_000_000_000_000L;
+
+  @Override
+  public About about() {
+    return new About(
+        Cause.PRUNING,
+        "Pruning",
+        "Reading is the largest phase of a table scan, in a job that processed 10 GB or more. A scan with no filter in a job that processed 1 TB is found however fast it was, because of its cost.");
+  }
+
+  @Override
+  public Outcome check(JobView job) {
+    Long bytes = job.run().usage().bytesProcessed();
+    Claims claims = new Claims(job);
+    for (Link link : job.finishedLinks()) {
+      Stage.Phase read = link.stage().read();
+      if (read != null && readsMost(link.stage(), read)) {
+        claims.add(link.stage(), job.busyMs(link) * link.stage().share(read));
+      }
+    }
+    List<Claim> slow = claims.thatMatter();
+    if (bytes == null) {
+      return Outcome.unknown(
+          job.run().stages().isEmpty() ? "no plan" : "the job has no count of bytes processed");
+    }
+    List<Claim> found = slow.isEmpty() && bytes >= COSTLY_BYTES ? unfiltered(job) : slow;
+    if (found.isEmpty() || bytes < MANY_BYTES) {
+      return job.clearIfMeasured(
+          "read times",
+          stage -> stage.read() != null,
+          Text.of(
+              found.isEmpty()
+                  ? "{} processed; reading took little of the run"
+                  : "reads were slow, but only {} were processed",
+              Units.bytes(bytes)));
+    }
+    return Claims.found(
+        found,
+        claim ->
+            Text.of("{} processed, most rows in {}", Units.bytes(bytes), claim.stage().label()),
+        claim -> finding(job, claim, bytes));
+  }
+
+  private static boolean readsMost(Stage stage, Stage.Phase read) {
+    Stage.Phase compute = stage.compute();
+    Stage.Phase write = stage.write();
+    return compute != null
+        && read.avgMs() >= compute.avgMs()
+        && (write == null || read.avgMs() >= write.avgMs())
+        && scansTable(stage);
+  }
+
+  private static boolean scansTable(Stage stage) {
+    return stage.steps("READ").stream().anyMatch(read -> Substeps.table(read) != null);
+  }
+
+  /** The scan with the most units of input, which stands in for size, if it has no filter. */
+  private static List<Claim> unfiltered(JobView job) {
+    return job.run().stages().stream()
+        .filter(PruningRule::scansTable)
+        .max(Comparator.comparingLong(stage -> requireNonNullElse(stage.workers(), 0L)))
+        .filter(
+            stage ->
+                stage.steps("READ").stream()
+                    .allMatch(read -> Substeps.after(read, "WHERE ") == null))
+        .map(stage -> new Claim(stage, readingMs(job, stage), 0))
+        .stream()
+        .toList();
+  }
+
+  private static long readingMs(JobView job, Stage stage) {
+    Stage.Phase read = stage.read();
+    return read == null
+        ? 0
+        : job.finishedLinks().stream()
+            .filter(link -> link.stage().id() == stage.id())
+            .mapToLong(link -> Math.round(job.busyMs(link) * stage.share(read)))
+            .sum();
+  }
+
+  private static Finding finding(JobView job, Claim claim, long bytes) {
+    Stage stage = claim.stage();
+    Site site = job.operations(stage).scan().orElseThrow();
+    Site.Side table = site.sides().get(0);
+    boolean filtered = !table.keys().isEmpty();
+    boolean slow = job.matters(claim.lostMs());
+    List<Text> evidence = new ArrayList<>();
+    evidence.add(
+        Text.of(
+            "Stage {} reads {} {}.",
+            stage.label(),
+            Phrases.tables(table),
+            filtered ? Text.of("filtered on {}", Phrases.keys(site)) : "with no filter"));
+    evidence.add(
+        slow
+            ? Text.of(
+                "The job processed {}, and reading took {}.", Units.bytes(bytes), claim.cost())
+            : Text.of("Reading was quick, but the job processed {}.", Units.bytes(bytes)));
+    if (!filtered && !stage.steps("LIMIT").isEmpty()) {
+      evidence.add(
+          Text.of("LIMIT does not cut the bytes billed for a table that is not clustered."));
+    }
+    Text next =
+        filtered
+            ? Text.of("check that the filter compares the bare partition column with constants.")
+            : Text.of("add a filter on the partition column, and select fewer columns.");
+    return new Finding(
+        Cause.PRUNING,
+        slow ? "Reads too much" : "Costly full scan",
+        stage.label(),
+        claim.lostMs(),
+        evidence,
+        next,
+        Phrases.sentences(
+            "Filter on the partition or clustering column, with no function around it.",
+            "Name the columns that you need instead of SELECT *.",
+            "Partition or cluster the table on the column that you filter by."),
+        site,
+        List.of());
+  }
+}

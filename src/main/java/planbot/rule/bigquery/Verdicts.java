@@ -1,0 +1,214 @@
+package planbot.rule.bigquery;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import planbot.diagnosis.Cause;
+import planbot.diagnosis.Check;
+import planbot.diagnosis.Diagnosis.Verdict;
+import planbot.diagnosis.Finding;
+import planbot.diagnosis.Outcome;
+import planbot.diagnosis.Text;
+import planbot.diagnosis.Units;
+import planbot.plan.Run;
+import planbot.plan.bigquery.BigQueryRun;
+import planbot.plan.bigquery.BigQueryRun.Flag;
+import planbot.plan.bigquery.CriticalPath.Link;
+import planbot.plan.bigquery.Operations;
+import planbot.plan.bigquery.Stage;
+
+/** Words the top message for each state that a job can be in. */
+final class Verdicts {
+  /** A script with this many statements, none of them half its time, is slow by their number. */
+  private static final int MANY_STATEMENTS = 10;
+
+  private static final long LONG_RUN_MS = 60_000;
+
+  private Verdicts() {}
+
+  static Verdict of(JobView job, List<Finding> findings, List<Check> checks) {
+    BigQueryRun run = job.run();
+    BigQueryRun.JobError error = run.error();
+    if (run.state() == Run.State.RUNNING) {
+      return running(run, findings);
+    }
+    if (error != null) {
+      return failed(run, error, findings);
+    }
+    if (!findings.isEmpty()) {
+      return Verdict.of(findings.get(0));
+    }
+    return manyStatements(job)
+        .orElseGet(() -> run.stages().isEmpty() ? noPlan(run) : nothingFound(job, checks));
+  }
+
+  private static Verdict running(BigQueryRun run, List<Finding> findings) {
+    List<Text> lines = new ArrayList<>();
+    if (!findings.isEmpty()) {
+      lines.addAll(Verdict.of(findings.get(0)).lines());
+    }
+    if (run.has(Flag.PENDING)) {
+      return findings.isEmpty()
+          ? new Verdict(
+              Cause.RUNNING,
+              "Queued, not started",
+              List.of(Text.of("BigQuery has not begun it, so there is no plan yet.")),
+              Text.EMPTY)
+          : new Verdict(Cause.RUNNING, "Queued, not started", lines, findings.get(0).next());
+    }
+    List<Stage> unfinished = run.stages().stream().filter(stage -> !stage.complete()).toList();
+    lines.add(
+        run.stages().isEmpty()
+            ? Text.of("It has no plan yet; BigQuery refreshes one about every 30s.")
+            : Text.of(
+                "{} of the {} known so far are done.",
+                run.stages().size() - unfinished.size(),
+                Units.plural(run.stages().size(), "stage")));
+    return findings.isEmpty()
+        ? new Verdict(Cause.RUNNING, "Still running", lines, Text.EMPTY)
+        : new Verdict(
+            Cause.RUNNING,
+            "Still running. " + findings.get(0).title(),
+            lines,
+            findings.get(0).next());
+  }
+
+  private static Verdict failed(
+      BigQueryRun run, BigQueryRun.JobError error, List<Finding> findings) {
+    Failure failure = Failure.of(error);
+    List<Text> lines = new ArrayList<>();
+    Text next = failure.next();
+    if (!findings.isEmpty()
+        && !findings.get(0).where().equals("job")
+        && (failure.outOfResources() || failure == Failure.STOPPED)) {
+      lines.addAll(Verdict.of(findings.get(0)).lines());
+      next = findings.get(0).next();
+    } else if (failure == Failure.SHUFFLE || failure == Failure.CPU_LIMIT) {
+      List<Text> crossJoins =
+          run.stages().stream()
+              .filter(stage -> stage.steps().stream().anyMatch(Operations::isCrossJoin))
+              .map(stage -> Text.of("{}", stage.label()))
+              .toList();
+      if (!crossJoins.isEmpty()) {
+        lines.add(
+            Text.of(
+                "The plan has cross joins in {}; one between large inputs would do this.",
+                Text.list(crossJoins, 3)));
+      }
+    }
+    lines.add(
+        error.message().isBlank()
+            ? Text.of("BigQuery gave only the reason {}.", Text.name(error.reason()))
+            : Text.of("BigQuery says: {}", Text.message(error.message())));
+    return new Verdict(Cause.FAILED, failure.title(), lines, next, null, failure.outOfResources());
+  }
+
+  private static Optional<Verdict> manyStatements(JobView job) {
+    BigQueryRun.Script script = job.run().script();
+    Long total = script == null ? null : script.elapsedMs();
+    if (script == null
+        || total == null
+        || total < LONG_RUN_MS
+        || script.statements() < MANY_STATEMENTS
+        || job.wallMs() * 2 > total) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Verdict(
+            Cause.OVERHEAD,
+            "Many statements, none slow",
+            List.of(
+                Text.of(
+                    "The script ran {}{} statements one after another; the longest took {}.",
+                    script.more() ? "over " : "",
+                    script.statements(),
+                    Units.duration(job.wallMs()))),
+            Text.of("merge statements, or replace a loop with one statement over all the rows.")));
+  }
+
+  private static Verdict noPlan(BigQueryRun run) {
+    if (run.has(Flag.DRY_RUN)) {
+      Long bytes = run.usage().bytesProcessed();
+      return noPlan(
+          "Dry run",
+          bytes == null
+              ? "Nothing ran."
+              : "Nothing ran. It would process " + Units.bytes(bytes) + ".",
+          "run it, and diagnose that job.");
+    }
+    if (run.has(Flag.CACHE_HIT)) {
+      return noPlan(
+          "Served from the cache",
+          "BigQuery reused an earlier result, so nothing ran.",
+          "diagnose the run that made the result, or run it with the cache off.");
+    }
+    if (run.has(Flag.ROW_SECURITY)) {
+      return noPlan(
+          "Plan hidden by row-level security",
+          "It reads a table with a row access policy, so BigQuery withholds its stages and bytes.",
+          "ask the table's owner to run it on a copy without the policy.");
+    }
+    if (run.isScript()) {
+      return noPlan(
+          "Script",
+          "A script's plans are in its child jobs, and none is here.",
+          "diagnose it by id, or save its children with: bq ls -j --parent_job_id=JOB_ID");
+    }
+    if (!run.kind().equals("QUERY")) {
+      return noPlan(
+          run.kind().charAt(0) + run.kind().substring(1).toLowerCase(Locale.ROOT) + " job",
+          "Only query jobs have a plan.",
+          "");
+    }
+    String type = run.statementType();
+    return type != null
+            && !type.matches("SELECT|INSERT|UPDATE|DELETE|MERGE|CREATE_TABLE_AS_SELECT")
+            && type.matches("[A-Z_]{1,60}")
+        ? noPlan(
+            "No plan",
+            "BigQuery recorded no stages for this " + type.replace('_', ' ') + " statement.",
+            "")
+        : noPlan(
+            "No plan",
+            "The job has no stages. It may have read only metadata, or been saved or listed without them.",
+            "fetch it by id, or select job_stages from the JOBS view.");
+  }
+
+  private static Verdict noPlan(String title, String why, String next) {
+    return new Verdict(Cause.NO_PLAN, title, List.of(Text.of(why)), Text.of(next));
+  }
+
+  private static Verdict nothingFound(JobView job, List<Check> checks) {
+    boolean timed = job.run().stages().stream().anyMatch(stage -> stage.compute() != null);
+    if (!timed && (job.run().elapsedMs() == null || job.wallMs() >= JobView.FLOOR_MS)) {
+      return noPlan(
+          "Plan without timings",
+          "Its stages have no worker times, so nobody can say where the time went.",
+          "fetch the whole job by id.");
+    }
+    List<Text> lines = new ArrayList<>();
+    Optional<Link> longest = job.path().stream().max(Comparator.comparingLong(Link::ownMs));
+    lines.add(
+        longest.isPresent() && job.wallMs() >= JobView.FLOOR_MS
+            ? Text.of(
+                "No check found lost time. The longest stage, {}, held the job for {}.",
+                longest.get().stage().label(),
+                Units.duration(longest.get().ownMs()))
+            : Text.of("No check found time worth winning back."));
+    long unknown =
+        checks.stream().filter(check -> check.outcome().kind() == Outcome.Kind.UNKNOWN).count();
+    if (unknown > 0) {
+      lines.add(Text.of("{} of {} checks lacked the figures to run.", unknown, checks.size()));
+    }
+    return job.wallMs() < LONG_RUN_MS
+        ? new Verdict(Cause.HEALTHY, "Healthy", lines, Text.EMPTY)
+        : new Verdict(
+            Cause.HEALTHY,
+            "No fault found",
+            lines,
+            Text.of(
+                "to make it faster, give it less data: filter earlier, or build it incrementally."));
+  }
+}
