@@ -80,7 +80,8 @@ public final class BlockersReport {
             Text.of(
                 "{}Its owner or an administrator can end the holder, which rolls its work back:",
                 unlisted > 0 ? "And " + unlisted + " more. " : "")));
-    items.add(new Report.Code("sql", blocker.terminateSql(), blocker.terminateSql(), null));
+    items.add(
+        new Report.Code(Text.EMPTY, "sql", blocker.terminateSql(), blocker.terminateSql(), null));
     return new Report.Section("Held by pid " + blocker.pid(), items);
   }
 

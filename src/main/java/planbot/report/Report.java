@@ -18,11 +18,16 @@ public record Report(Text title, Text context, List<Text> summary, List<Section>
     sections = List.copyOf(sections);
   }
 
-  /** A titled part of the thread. */
+  /** A titled part of the thread. With an empty title, it belongs to the top message instead. */
   public record Section(String title, List<Item> items) {
     public Section {
       items = List.copyOf(items);
     }
+  }
+
+  /** A report that is only a title and a few lines. */
+  public static Report of(Text title, Text... lines) {
+    return new Report(title, Text.EMPTY, List.of(lines), List.of());
   }
 
   /** One piece of a section. */
@@ -49,11 +54,16 @@ public record Report(Text title, Text context, List<Text> summary, List<Section>
   /**
    * SQL or a diff.
    *
+   * @param lead the sentence above it, which is left out wherever it is
    * @param language {@code sql} or {@code diff}
    * @param channelText what a channel sees instead; null to leave the item out there
    * @param channelNote how the channel's copy differs
    */
   public record Code(
-      String language, String text, @Nullable String channelText, @Nullable String channelNote)
+      Text lead,
+      String language,
+      String text,
+      @Nullable String channelText,
+      @Nullable String channelNote)
       implements Item {}
 }

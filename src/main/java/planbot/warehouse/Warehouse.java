@@ -1,8 +1,10 @@
 package planbot.warehouse;
 
+import java.util.Optional;
 import planbot.plan.Engine;
 import planbot.plan.QueryRef;
 import planbot.plan.Run;
+import planbot.report.DryRun;
 
 /** One configured connection. Read-only, and safe to use from many threads. */
 public interface Warehouse extends AutoCloseable {
@@ -17,6 +19,21 @@ public interface Warehouse extends AutoCloseable {
    * @throws WarehouseException when it cannot
    */
   Run fetch(QueryRef ref);
+
+  /**
+   * Adds what is worth a second call but not a late verdict, such as the dbt model named by a
+   * script.
+   */
+  default Run enrich(Run run) {
+    return run;
+  }
+
+  /**
+   * Checks a statement in the setting of a run, without running it. Empty where the engine cannot.
+   */
+  default Optional<DryRun> dryRun(Run run, String sql) {
+    return Optional.empty();
+  }
 
   @Override
   void close();

@@ -1,0 +1,132 @@
+package planbot.report;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import planbot.diagnosis.Diagnosis;
+import planbot.diagnosis.Finding;
+import planbot.diagnosis.Text;
+import planbot.plan.QueryRef;
+import planbot.plan.Run;
+import planbot.plan.Site;
+import planbot.plan.bigquery.BigQueryRun;
+import planbot.plan.bigquery.Lifecycle;
+import planbot.plan.bigquery.Lifecycle.Part;
+import planbot.rewrite.Advice;
+import planbot.rewrite.Probe;
+import planbot.rewrite.Rewrite;
+
+/** A diagnosis as one JSON object, for scripts. Nothing is masked. */
+public final class DiagnosisJson {
+  private DiagnosisJson() {}
+
+  public static String print(Answer answer) {
+    Diagnosis diagnosis = answer.diagnosis();
+    Run run = diagnosis.run();
+    QueryRef ref = run.ref();
+    Lifecycle lifecycle = run instanceof BigQueryRun job ? Lifecycle.of(job) : null;
+    Report report = DiagnosisReport.of(answer);
+    List<Integer> ranks = IntStream.range(0, diagnosis.findings().size()).boxed().toList();
+    return JsonObject.print(
+        json -> {
+          json.put("engine", run.engine().id())
+              .put("verdict", diagnosis.verdict().cause().id())
+              .put("id", ref == null ? null : ref.text())
+              .put("title", report.title())
+              .texts("summary", report.summary())
+              .put("elapsedMs", run.elapsedMs())
+              .put("usualMs", answer.usualMs())
+              .put("dbtModel", run.origin().dbtModel())
+              .put("airflowTask", run.origin().airflowTask())
+              .object("labels", labels -> run.origin().labels().forEach(labels::put))
+              .objects(
+                  "findings",
+                  ranks,
+                  (item, i) ->
+                      finding(item, diagnosis.findings().get(i), answer.advice().get(i), answer))
+              .objects(
+                  "checklist",
+                  diagnosis.checklist(),
+                  (item, check) ->
+                      item.put("check", check.rule().check().id())
+                          .put("outcome", check.outcome().kind().id())
+                          .put("detail", check.outcome().detail()))
+              .texts("notes", diagnosis.notes());
+          if (lifecycle != null) {
+            json.object(
+                "lifecycle",
+                times ->
+                    Arrays.stream(Part.values())
+                        .forEach(
+                            part ->
+                                times.put(
+                                    part.name().toLowerCase(Locale.ROOT) + "Ms",
+                                    lifecycle.ms(part))));
+          }
+        });
+  }
+
+  private static void finding(JsonObject json, Finding finding, Advice advice, Answer answer) {
+    Site site = advice.site() == null ? finding.site() : advice.site();
+    json.put("cause", finding.cause().id())
+        .put("where", finding.where())
+        .put("lostMs", finding.lostMs())
+        .put("title", finding.title())
+        .put("line", advice.line())
+        .texts("evidence", finding.evidence())
+        .texts("fixes", finding.fixes())
+        .objects("inputs", site == null ? List.of() : site.sides(), DiagnosisJson::side)
+        .objects(
+            "queries",
+            AdviceSections.probes(finding, advice),
+            (item, probe) ->
+                dryRun(
+                    item.put("id", probe.id())
+                        .put("purpose", probe.purpose())
+                        .put("sql", probe.sql()),
+                    answer,
+                    probe.sql()))
+        .objects(
+            "rewrites",
+            advice.rewrites(),
+            (item, rewrite) -> dryRun(rewrite(item, rewrite), answer, rewrite.sql()))
+        .objects(
+            "declined",
+            advice.declined(),
+            (item, declined) -> item.put("id", declined.id()).put("reason", declined.reason()));
+  }
+
+  private static void side(JsonObject json, Site.Side side) {
+    json.texts("tables", side.tables().stream().map(Text::name).toList())
+        .objects(
+            "keys",
+            side.keys(),
+            (item, key) ->
+                item.put("table", key.table())
+                    .put("column", key.column())
+                    .put("expression", key.expression()))
+        .put("rows", side.rows());
+  }
+
+  private static JsonObject rewrite(JsonObject json, Rewrite rewrite) {
+    Probe check = rewrite.conditionCheck();
+    Probe comparison = rewrite.comparison();
+    return json.put("id", rewrite.id())
+        .put("effect", rewrite.effect().id())
+        .put("why", rewrite.why())
+        .put("caveat", rewrite.caveat().isEmpty() ? null : rewrite.caveat())
+        .put("writes", rewrite.writes())
+        .put("sql", rewrite.sql())
+        .put("diff", rewrite.diff())
+        .put("conditionSql", check == null ? null : check.sql())
+        .put("comparisonSql", comparison == null ? null : comparison.sql());
+  }
+
+  private static void dryRun(JsonObject json, Answer answer, String sql) {
+    DryRun result = answer.dryRuns().get(sql);
+    if (result != null) {
+      json.put("checked", result.result() == DryRun.Result.ACCEPTED).put("bytes", result.bytes());
+    }
+  }
+}

@@ -1,0 +1,207 @@
+package planbot.warehouse.bigquery;
+
+import com.google.api.services.bigquery.model.DatasetReference;
+import com.google.api.services.bigquery.model.Job;
+import com.google.api.services.bigquery.model.JobConfiguration;
+import com.google.api.services.bigquery.model.JobConfigurationQuery;
+import com.google.api.services.bigquery.model.JobReference;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletionService;
+import java.util.concurrent.ExecutorCompletionService;
+import java.util.concurrent.ExecutorService;
+import org.jspecify.annotations.Nullable;
+import planbot.plan.Engine;
+import planbot.plan.QueryRef;
+import planbot.plan.Run;
+import planbot.plan.Statement;
+import planbot.plan.bigquery.BigQueryRun;
+import planbot.plan.bigquery.Scripts;
+import planbot.report.DryRun;
+import planbot.warehouse.Threads;
+import planbot.warehouse.Warehouse;
+import planbot.warehouse.WarehouseException;
+import planbot.warehouse.WarehouseException.Kind;
+
+/** One BigQuery project. */
+public final class BigQueryWarehouse implements Warehouse {
+  private static final long CHILDREN_A_PAGE = 1_000;
+  private static final int MOST_CHILD_PAGES = 10;
+
+  /** Enough to choose a child by. Plans are fetched for that one only. */
+  private static final String CHILD_FIELDS =
+      "nextPageToken,jobs(jobReference,state,errorResult,statistics(creationTime,startTime,endTime,totalSlotMs))";
+
+  private final BigQuerySettings settings;
+  private final BigQueryApi api;
+  private final ExecutorService lookups = Threads.pool("bigquery");
+
+  public BigQueryWarehouse(BigQuerySettings settings, Clock clock) {
+    this.settings = settings;
+    this.api = new BigQueryApi(settings, clock);
+  }
+
+  @Override
+  public Engine engine() {
+    return Engine.BIGQUERY;
+  }
+
+  @Override
+  public boolean covers(QueryRef ref) {
+    return ref instanceof QueryRef.Job job
+        && (job.project() == null || job.project().equals(settings.project()));
+  }
+
+  @Override
+  public Run fetch(QueryRef ref) {
+    BigQueryRun job = find((QueryRef.Job) ref);
+    return job.isScript() ? byWayOfChild(job) : job;
+  }
+
+  @Override
+  public Run enrich(Run run) {
+    BigQueryRun job = (BigQueryRun) run;
+    QueryRef.Job ref = job.ref();
+    if (ref == null
+        || job.parentJobId() == null
+        || job.script() != null
+        || job.origin().dbtModel() != null) {
+      return run;
+    }
+    BigQueryRun inherited = job.inheriting(get(job.parentJobId(), ref.location()), null);
+    return inherited.origin().equals(job.origin()) ? run : inherited;
+  }
+
+  @Override
+  public Optional<DryRun> dryRun(Run run, String sql) {
+    QueryRef.Job ref = ((BigQueryRun) run).ref();
+    JobConfigurationQuery query =
+        new JobConfigurationQuery()
+            .setQuery(sql)
+            .setUseLegacySql(false)
+            .setUseQueryCache(false)
+            .setDefaultDataset(defaultDataset(run.statement()));
+    Job check =
+        new Job()
+            .setJobReference(
+                new JobReference()
+                    .setProjectId(settings.project())
+                    .setLocation(ref == null ? null : ref.location()))
+            .setConfiguration(new JobConfiguration().setDryRun(true).setQuery(query));
+    try {
+      List<BigQueryRun> checked =
+          api.jobs(client -> client.jobs().insert(settings.project(), check)).jobs();
+      boolean accepted = !checked.isEmpty() && checked.get(0).error() == null;
+      return Optional.of(
+          accepted
+              ? new DryRun(DryRun.Result.ACCEPTED, checked.get(0).usage().bytesProcessed())
+              : DryRun.NOT_CHECKED);
+    } catch (WarehouseException e) {
+      return Optional.of(
+          e.kind() == Kind.BAD_INPUT
+              ? new DryRun(DryRun.Result.REJECTED, null)
+              : DryRun.NOT_CHECKED);
+    }
+  }
+
+  @Override
+  public void close() {
+    lookups.shutdownNow();
+  }
+
+  /** Asks every location at once, and takes the first that has the job. */
+  private BigQueryRun find(QueryRef.Job ref) {
+    List<String> locations =
+        ref.location() == null ? settings.locations() : List.of(ref.location());
+    CompletionService<BigQueryRun> answers = new ExecutorCompletionService<>(lookups);
+    if (locations.isEmpty()) {
+      answers.submit(() -> get(ref.id(), null));
+    }
+    locations.forEach(location -> answers.submit(() -> get(ref.id(), location)));
+    WarehouseException failure = notFound(ref, locations);
+    for (int i = 0; i < Math.max(1, locations.size()); i++) {
+      try {
+        return Threads.await(answers::take);
+      } catch (WarehouseException e) {
+        // The job may be in the location that failed, so that failure outranks "not found".
+        failure = e.kind() == Kind.NOT_FOUND ? failure : e;
+      }
+    }
+    throw failure;
+  }
+
+  private BigQueryRun get(String id, @Nullable String location) {
+    List<BigQueryRun> jobs =
+        api.jobs(client -> client.jobs().get(settings.project(), id).setLocation(location)).jobs();
+    if (jobs.isEmpty()) {
+      throw api.unavailable("its reply held no job");
+    }
+    return jobs.get(0);
+  }
+
+  private BigQueryRun byWayOfChild(BigQueryRun script) {
+    QueryRef.Job ref = script.ref();
+    if (ref == null) {
+      return script;
+    }
+    List<BigQueryRun> children = new ArrayList<>();
+    String token = null;
+    for (int pages = 0; pages == 0 || (token != null && pages < MOST_CHILD_PAGES); pages++) {
+      String pageToken = token;
+      JobJson.Page page =
+          api.jobs(
+              client ->
+                  client
+                      .jobs()
+                      .list(settings.project())
+                      .setParentJobId(ref.id())
+                      .setAllUsers(true)
+                      .setProjection("full")
+                      .setMaxResults(CHILDREN_A_PAGE)
+                      .setPageToken(pageToken)
+                      .setFields(CHILD_FIELDS));
+      children.addAll(page.jobs());
+      token = page.nextPageToken();
+    }
+    QueryRef.Job chosen = Scripts.culprit(script, children).map(BigQueryRun::ref).orElse(null);
+    if (chosen == null) {
+      return script;
+    }
+    BigQueryRun child = get(chosen.id(), ref.location());
+    // The child may have ended since the listing, while its script goes on.
+    return child.state() == script.state()
+        ? Scripts.standingFor(script, child, children.size(), token != null)
+        : script;
+  }
+
+  private WarehouseException notFound(QueryRef.Job ref, List<String> locations) {
+    String looked = locations.isEmpty() ? "US and EU" : String.join(", ", locations);
+    return new WarehouseException(
+        Kind.NOT_FOUND,
+        "No job "
+            + ref.id()
+            + " in project "
+            + settings.project()
+            + " (looked in "
+            + looked
+            + "). "
+            + "If it ran elsewhere, give it as "
+            + settings.project()
+            + ":LOCATION."
+            + ref.id()
+            + ". BigQuery keeps jobs for six months, and keeps none for a short query run without a job.");
+  }
+
+  private static @Nullable DatasetReference defaultDataset(@Nullable Statement statement) {
+    String dotted = statement == null ? null : statement.defaultDataset();
+    if (dotted == null) {
+      return null;
+    }
+    int dot = dotted.lastIndexOf('.');
+    return new DatasetReference()
+        .setProjectId(dot < 0 ? null : dotted.substring(0, dot))
+        .setDatasetId(dotted.substring(dot + 1));
+  }
+}
