@@ -1,0 +1,164 @@
+package planbot.store;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Map;
+import javax.sql.DataSource;
+import org.flywaydb.core.Flyway;
+import org.jdbi.v3.core.Jdbi;
+import org.jdbi.v3.core.statement.StatementExceptions;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The store, migrated to this release. SQLite has a single connection, so never ask for a handle
+ * while holding one, and never call out to a service inside a transaction. Times are epoch
+ * milliseconds.
+ */
+public final class Database implements AutoCloseable {
+  /** Leaves time to answer Slack within its three seconds when the store is down. */
+  private static final long CONNECTION_WAIT_MS = 2_000;
+
+  private static final int POSTGRES_CONNECTIONS = 12;
+
+  private final HikariDataSource pool;
+  private final Jdbi jdbi;
+  private final @Nullable FileChannel ownership;
+
+  private Database(HikariConfig config, @Nullable FileChannel ownership) {
+    this.ownership = ownership;
+    config.setPoolName("store");
+    config.setConnectionTimeout(CONNECTION_WAIT_MS);
+    config.setValidationTimeout(CONNECTION_WAIT_MS / 2);
+    pool = new HikariDataSource(config);
+    try {
+      Flyway.configure()
+          .dataSource(ownership == null ? pool : migrationSource(config))
+          .locations("classpath:migrations")
+          .placeholders(
+              isEmbedded()
+                  ? Map.of("blob", "BLOB", "instant", "BIGINT")
+                  : Map.of("blob", "BYTEA", "instant", "TIMESTAMP WITH TIME ZONE"))
+          // An older release must not write to a store that a newer one has changed.
+          .ignoreMigrationPatterns(new String[0])
+          .load()
+          .migrate();
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+    jdbi = Jdbi.create(pool);
+    // The default message lists the bound values, which can be users' text.
+    jdbi.getConfig(StatementExceptions.class)
+        .setMessageRendering(StatementExceptions.MessageRendering.NONE);
+  }
+
+  /**
+   * Opens the embedded store, creating it if need be.
+   *
+   * @throws InUse when another planbot has this folder
+   */
+  public static Database sqlite(Path folder) throws IOException {
+    Files.createDirectories(folder);
+    FileChannel ownership =
+        FileChannel.open(
+            folder.resolve("planbot.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    if (ownership.tryLock() == null) {
+      ownership.close();
+      throw new InUse();
+    }
+    HikariConfig config = new HikariConfig();
+    config.setJdbcUrl("jdbc:sqlite:" + folder.resolve("planbot.db"));
+    config.addDataSourceProperty("journal_mode", "WAL");
+    config.addDataSourceProperty("synchronous", "FULL");
+    config.addDataSourceProperty("jdbc.get_generated_keys", "false");
+    // SQLite has one writer. Queueing for it here is fair; its own busy handler sleeps.
+    config.setMaximumPoolSize(1);
+    config.setMaxLifetime(0);
+    return new Database(config, ownership);
+  }
+
+  /** Takes a JDBC URL, or the {@code postgres://user:password@host/name} that hosts hand out. */
+  public static Database postgres(String url) {
+    HikariConfig config = new HikariConfig();
+    if (url.startsWith("jdbc:")) {
+      config.setJdbcUrl(url);
+    } else {
+      URI uri = URI.create(url);
+      String[] login = requireNonNullElse(uri.getUserInfo(), "").split(":", 2);
+      String server = uri.getRawAuthority().substring(uri.getRawAuthority().lastIndexOf('@') + 1);
+      config.setJdbcUrl(
+          "jdbc:postgresql://"
+              + server
+              + uri.getRawPath()
+              + (uri.getRawQuery() == null ? "" : "?" + uri.getRawQuery()));
+      config.setUsername(login[0].isEmpty() ? null : login[0]);
+      config.setPassword(login.length > 1 ? login[1] : null);
+    }
+    config.setDriverClassName("org.postgresql.Driver");
+    config.addDataSourceProperty("socketTimeout", "30");
+    config.addDataSourceProperty("logServerErrorDetail", "false");
+    config.setMaximumPoolSize(POSTGRES_CONNECTIONS);
+    return new Database(config, null);
+  }
+
+  /** Another process has the data folder. */
+  public static final class InUse extends IOException {
+    private static final long serialVersionUID = 1;
+  }
+
+  public Jdbi jdbi() {
+    return jdbi;
+  }
+
+  /** Whether a query goes through right now. */
+  public boolean isUp() {
+    try {
+      return jdbi.withHandle(
+          handle ->
+              handle
+                      .createQuery("SELECT COUNT(*) FROM pacing WHERE name = ''")
+                      .mapTo(Integer.class)
+                      .one()
+                  == 0);
+    } catch (RuntimeException e) {
+      return false;
+    }
+  }
+
+  DataSource dataSource() {
+    return pool;
+  }
+
+  /** Whether this process is the store's only user. */
+  boolean isEmbedded() {
+    return ownership != null;
+  }
+
+  @Override
+  public void close() {
+    pool.close();
+    try {
+      if (ownership != null) {
+        ownership.close();
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Flyway may hold two connections at once, which SQLite's pool cannot give. */
+  private static DataSource migrationSource(HikariConfig config) {
+    org.sqlite.SQLiteDataSource source = new org.sqlite.SQLiteDataSource();
+    source.setUrl(config.getJdbcUrl());
+    return source;
+  }
+}

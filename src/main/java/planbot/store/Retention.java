@@ -1,0 +1,35 @@
+package planbot.store;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+
+/** Deletes records that are past their time. */
+public final class Retention {
+  /** A table, the column that dates its rows, and how long they are kept. */
+  private record Kept(String table, String column, int days) {}
+
+  private static final List<Kept> TABLES =
+      List.of(
+          new Kept("pacing", "next_at", 1),
+          // Longer than any sender retries, and than a running job is followed.
+          new Kept("steps", "created_at", 8),
+          new Kept("pastes", "created_at", 7),
+          // As long as BigQuery keeps the job that a button would fetch.
+          new Kept("postings", "created_at", 180),
+          new Kept("audit", "created_at", 400));
+
+  private Retention() {}
+
+  public static void purge(Database database, Instant now) {
+    for (Kept kept : TABLES) {
+      long oldest = now.minus(Duration.ofDays(kept.days())).toEpochMilli();
+      database
+          .jdbi()
+          .useHandle(
+              handle ->
+                  handle.execute(
+                      "DELETE FROM " + kept.table() + " WHERE " + kept.column() + " < ?", oldest));
+    }
+  }
+}
