@@ -1,0 +1,70 @@
+package planbot.app;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import planbot.diagnosis.Diagnosis;
+import planbot.report.Answer;
+import planbot.report.DiagnosisJson;
+import planbot.report.DiagnosisReport;
+import planbot.report.chart.Charts;
+import planbot.service.Refusal;
+
+/** {@code planbot diagnose}. */
+@CommandLine.Command(name = "diagnose", description = "Diagnose one job or query.")
+final class DiagnoseCli implements Callable<Integer> {
+  private final Host host;
+
+  @CommandLine.Parameters(
+      paramLabel = "FILE|-|ID",
+      arity = "1..2",
+      description =
+          "A saved BigQuery job or Redshift EXPLAIN output, - for standard input, or an id. A connection's name may come before an id.")
+  List<String> source = List.of();
+
+  @CommandLine.Option(
+      names = "--sql",
+      paramLabel = "FILE",
+      description = "The statement behind a saved plan.")
+  @Nullable String sql;
+
+  @CommandLine.Option(
+      names = "--chart",
+      paramLabel = "FILE.png",
+      description = "Also draw the plan.")
+  @Nullable Path chart;
+
+  @CommandLine.Mixin FormatOption format = new FormatOption();
+  @CommandLine.Mixin ConfigOption config = new ConfigOption();
+
+  DiagnoseCli(Host host) {
+    this.host = host;
+  }
+
+  @Override
+  public Integer call() {
+    if (source.size() > 1 && new java.io.File(source.get(0)).isFile()) {
+      throw new Refusal(
+          "diagnose takes one file. For its SQL, add --sql FILE; for two runs, use planbot compare.");
+    }
+    try (Sources sources = new Sources(host, config)) {
+      Answer answer = sources.open(String.join(" ", source), sql).full();
+      format.print(
+          host, DiagnosisReport.of(answer), answer.dialect(), () -> DiagnosisJson.print(answer));
+      if (chart != null) {
+        draw(answer.diagnosis(), chart);
+      }
+      return 0;
+    }
+  }
+
+  private void draw(Diagnosis diagnosis, Path file) {
+    if (!Charts.canDraw(diagnosis)) {
+      host.err().println("planbot: there is no plan to draw, so " + file + " was not written.");
+      return;
+    }
+    Pictures.write(file, () -> Charts.png(diagnosis));
+  }
+}

@@ -1,0 +1,40 @@
+package planbot.app;
+
+import java.util.List;
+import java.util.function.Supplier;
+import picocli.CommandLine.Option;
+import planbot.report.MaskedReport;
+import planbot.report.Prose;
+import planbot.report.Report;
+import planbot.slack.blocks.Layout;
+import planbot.sql.Dialect;
+
+/** {@code --format}, and printing in it. */
+final class FormatOption {
+  enum Format {
+    TEXT,
+    MARKDOWN,
+    JSON,
+    SLACK
+  }
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description =
+          "text (the default), markdown, json, or slack: the masked messages that a channel would get.")
+  Format format = Format.TEXT;
+
+  void print(Host host, Report report, Dialect dialect, Supplier<String> json) {
+    host.out()
+        .print(
+            switch (format) {
+              case TEXT -> Prose.TEXT.print(report);
+              case MARKDOWN -> Prose.MARKDOWN.print(report);
+              case JSON -> json.get();
+              case SLACK ->
+                  Layout.of(new MaskedReport(report, dialect), List.of()).json().toPrettyString()
+                      + "\n";
+            });
+  }
+}

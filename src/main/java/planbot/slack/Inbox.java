@@ -1,0 +1,346 @@
+package planbot.slack;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.slack.api.bolt.App;
+import com.slack.api.bolt.AppConfig;
+import com.slack.api.bolt.response.Response;
+import com.slack.api.model.event.AppHomeOpenedEvent;
+import com.slack.api.model.event.AppMentionEvent;
+import java.io.IOException;
+import java.net.URLDecoder;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import planbot.slack.Request.Source;
+import planbot.slack.blocks.Blocks;
+import planbot.slack.blocks.Message;
+import planbot.slack.blocks.Window;
+import planbot.store.Faults;
+import planbot.warehouse.Threads;
+
+/**
+ * The Bolt app. It stores each request and acknowledges it, and does nothing else within Slack's
+ * three seconds.
+ */
+public final class Inbox {
+  public static final String COMMAND = "/plan";
+  public static final String SHORTCUT = "diagnose_message";
+
+  private static final Logger LOG = LoggerFactory.getLogger(Inbox.class);
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final ExecutorService OPENING = Threads.pool("window");
+
+  /** More than anyone types or clicks, even in an incident. */
+  private static final int MOST_A_MINUTE = 30;
+
+  private static final long OPEN_WINDOW_MS = 2_000;
+
+  private final Services services;
+  private final Desk desk;
+  private final App app;
+  private final Cache<String, AtomicInteger> recent;
+
+  /**
+   * Builds the app, which checks the token with Slack.
+   *
+   * @param signingSecret null in Socket Mode, where nothing is signed
+   */
+  public Inbox(Services services, Desk desk, String botToken, @Nullable String signingSecret) {
+    this.services = services;
+    this.desk = desk;
+    recent =
+        Caffeine.newBuilder()
+            .ticker(() -> TimeUnit.MILLISECONDS.toNanos(services.clock().millis()))
+            .expireAfterWrite(Duration.ofMinutes(1))
+            .maximumSize(100_000)
+            .build();
+    app =
+        new App(
+            AppConfig.builder()
+                .slack(services.api().sdk())
+                .singleTeamBotToken(botToken)
+                .signingSecret(signingSecret)
+                .clientId(null)
+                .clientSecret(null)
+                // Either of these would otherwise call Slack before an acknowledgement.
+                .authTestCacheEnabled(true)
+                .authTestCacheExpirationMillis(-1)
+                .ignoringSelfEventsEnabled(false)
+                .subtypedMessageEventsAutoAckEnabled(true)
+                .allEventsApiAutoAckEnabled(true)
+                .build());
+    // Any name, so that a workspace where /plan is taken can call it something else.
+    app.command(
+        Pattern.compile("/.+"),
+        (delivery, context) -> {
+          var command = delivery.getPayload();
+          Request request =
+              request(
+                  command.getTriggerId(),
+                  Source.COMMAND,
+                  command.getUserId(),
+                  command.getChannelId(),
+                  MessageText.plain(requireNonNullElse(command.getText(), "")),
+                  null,
+                  command.getResponseUrl(),
+                  Map.of());
+          Optional<String> problem = accept(request, command.getTriggerId());
+          return problem.isPresent()
+              ? context.ack(problem.get())
+              : isQuick(request) ? context.ack() : context.ack("On it…");
+        });
+    app.event(
+        AppMentionEvent.class,
+        (delivery, context) -> mention(delivery.getEventId(), delivery.getEvent()));
+    app.event(
+        AppHomeOpenedEvent.class,
+        (delivery, context) -> {
+          String person = delivery.getEvent().getUser();
+          return "home".equals(delivery.getEvent().getTab())
+              ? event(
+                  request(
+                      delivery.getEventId(),
+                      Source.HOME,
+                      person,
+                      person,
+                      "home",
+                      null,
+                      null,
+                      Map.of()))
+              : Response.ok();
+        });
+    app.messageShortcut(
+        SHORTCUT, (delivery, context) -> shortcut(payload(delivery.getRequestBodyAsString())));
+    app.blockAction(
+        Pattern.compile(Blocks.ACTION_PREFIX + ".+"),
+        (delivery, context) -> click(payload(delivery.getRequestBodyAsString())));
+    app.viewSubmission(
+        Window.FORM, (delivery, context) -> form(payload(delivery.getRequestBodyAsString())));
+  }
+
+  public App app() {
+    return app;
+  }
+
+  /** An interaction is JSON over Socket Mode, and a form field holding JSON over HTTP. */
+  private static JsonNode payload(String body) throws IOException {
+    return JSON.readTree(
+        body.startsWith("payload=")
+            ? URLDecoder.decode(body.substring("payload=".length()), UTF_8)
+            : body);
+  }
+
+  private Response mention(String eventId, AppMentionEvent event) {
+    if (event.getUser() == null || event.getBotId() != null || event.getEdited() != null) {
+      return Response.ok();
+    }
+    return event(
+        request(
+            eventId,
+            Source.MENTION,
+            event.getUser(),
+            event.getChannel(),
+            MessageText.plain(event.getText()).strip().replaceFirst("^[:,]", ""),
+            requireNonNullElse(event.getThreadTs(), event.getTs()),
+            null,
+            Map.of()));
+  }
+
+  /** An event that cannot be stored gets an error, so that Slack sends it again. */
+  private Response event(Request request) {
+    int count = count(request.person());
+    if (count == MOST_A_MINUTE + 1 && request.source() == Source.MENTION) {
+      tell(request, tooMany());
+    }
+    return count > MOST_A_MINUTE || store(request) ? Response.ok() : Response.error(503);
+  }
+
+  private Response shortcut(JsonNode payload) {
+    JsonNode message = payload.path("message");
+    return interaction(
+        payload,
+        Source.SHORTCUT,
+        MessageText.of(message),
+        message.path("thread_ts").asText(message.path("ts").asText()));
+  }
+
+  private Response click(JsonNode payload) {
+    JsonNode action = payload.path("actions").path(0);
+    String thread =
+        payload
+            .path("message")
+            .path("thread_ts")
+            .asText(payload.path("container").path("thread_ts").asText(null));
+    boolean onOwnThread =
+        thread != null && thread.equals(payload.path("message").path("ts").asText());
+    return interaction(
+        payload,
+        Source.BUTTON,
+        action.path("value").asText(action.path("selected_option").path("value").asText()),
+        onOwnThread ? null : thread);
+  }
+
+  private Response interaction(
+      JsonNode payload, Source source, String text, @Nullable String thread) {
+    String person = payload.path("user").path("id").asText();
+    String trigger = payload.path("trigger_id").asText();
+    // A click in the App Home has no channel, and is answered in the person's DM.
+    Request request =
+        request(
+            trigger,
+            source,
+            person,
+            payload.path("channel").path("id").asText(person),
+            text,
+            thread,
+            payload.path("response_url").asText(null),
+            Map.of());
+    accept(request, trigger).ifPresent(problem -> tell(request, problem));
+    return Response.ok();
+  }
+
+  private Response form(JsonNode payload) throws IOException {
+    JsonNode view = payload.path("view");
+    JsonNode context = JSON.readTree(view.path("private_metadata").asText());
+    Map<String, String> fields = new LinkedHashMap<>();
+    view.path("state")
+        .path("values")
+        .properties()
+        .forEach(
+            block -> {
+              JsonNode input = block.getValue().path(block.getKey());
+              fields.put(
+                  block.getKey(),
+                  input.path("value").asText(input.path("selected_conversation").asText("")));
+            });
+    Request request =
+        request(
+            view.path("id").asText() + "-" + view.path("hash").asText(),
+            Source.FORM,
+            payload.path("user").path("id").asText(),
+            context.path("channel").asText(),
+            context.path("text").asText(),
+            context.path("thread").asText(null),
+            context.path("response").asText(null),
+            fields);
+    // An error keeps the form open, with what was entered still in it.
+    return accept(request, null)
+        .map(
+            problem ->
+                Response.json(
+                    200,
+                    Map.of(
+                        "response_action",
+                        "errors",
+                        "errors",
+                        Map.of(fields.keySet().iterator().next(), problem))))
+        .orElse(Response.ok());
+  }
+
+  /** Empty when the request is stored; otherwise why it is not. */
+  private Optional<String> accept(Request request, @Nullable String trigger) {
+    if (count(request.person()) > MOST_A_MINUTE) {
+      return Optional.of(tooMany());
+    }
+    Desk.Call call = desk.route(request);
+    boolean stored =
+        store(
+            trigger != null && call.command().opensWindow(call.arguments())
+                ? request.withView(openWindow(trigger))
+                : request);
+    return stored
+        ? Optional.empty()
+        : Optional.of(
+            "planbot could not store that, so nothing will come of it. Try again in a minute, and tell an admin if it repeats.");
+  }
+
+  private boolean store(Request request) {
+    try {
+      services.queue().submit(Desk.REQUESTS, request.id(), request);
+      return true;
+    } catch (RuntimeException e) {
+      LOG.error("A request could not be stored: {}", Faults.describe(e));
+      return false;
+    }
+  }
+
+  private @Nullable String openWindow(String trigger) {
+    String view = Window.saying("planbot", "One moment…").view().toString();
+    return CompletableFuture.supplyAsync(
+            () ->
+                services
+                    .api()
+                    .call(
+                        "views.open",
+                        slack ->
+                            slack.viewsOpen(open -> open.triggerId(trigger).viewAsString(view)))
+                    .getView()
+                    .getId(),
+            OPENING)
+        .orTimeout(OPEN_WINDOW_MS, TimeUnit.MILLISECONDS)
+        .exceptionally(failure -> null)
+        .join();
+  }
+
+  /** Says something without the store, which may be what has failed. */
+  private void tell(Request request, String problem) {
+    OPENING.execute(
+        () ->
+            services
+                .poster()
+                .whisperUnrecorded(
+                    request.person(), request.place(), request.responseUrl(), Message.of(problem)));
+  }
+
+  private boolean isQuick(Request request) {
+    Desk.Call call = desk.route(request);
+    return call.command().name().equals("help") || call.command().opensWindow(call.arguments());
+  }
+
+  private int count(String person) {
+    return recent.get(person, key -> new AtomicInteger()).incrementAndGet();
+  }
+
+  private static String tooMany() {
+    return "That is more than "
+        + MOST_A_MINUTE
+        + " requests in a minute, so this one was not taken. Try again in a minute.";
+  }
+
+  private Request request(
+      String id,
+      Source source,
+      String person,
+      String channel,
+      String text,
+      @Nullable String thread,
+      @Nullable String responseUrl,
+      Map<String, String> fields) {
+    return new Request(
+        id,
+        source,
+        person,
+        channel,
+        text,
+        thread,
+        responseUrl,
+        null,
+        fields,
+        services.clock().millis());
+  }
+}

@@ -1,0 +1,351 @@
+package planbot.slack;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import planbot.diagnosis.Diagnosis;
+import planbot.plan.QueryRef;
+import planbot.plan.Run;
+import planbot.plan.bigquery.BigQueryRun;
+import planbot.report.Answer;
+import planbot.report.DiagnosisReport;
+import planbot.report.MaskedReport;
+import planbot.report.chart.Charts;
+import planbot.service.Allow;
+import planbot.service.Case;
+import planbot.service.Diagnoses;
+import planbot.service.Refusal;
+import planbot.slack.api.Place;
+import planbot.slack.api.Poster.Urgency;
+import planbot.slack.api.SlackFault;
+import planbot.slack.api.Work;
+import planbot.slack.blocks.Button;
+import planbot.slack.blocks.Layout;
+import planbot.slack.blocks.Message;
+import planbot.store.Faults;
+import planbot.store.Lane;
+import planbot.store.Later;
+import planbot.store.Postings.Posting;
+import planbot.store.Steps.Posted;
+import planbot.store.WorkQueue;
+import planbot.warehouse.WarehouseException;
+
+/**
+ * Posts a diagnosis and keeps it up to date: the verdict first, then its thread, then whatever
+ * arrives later.
+ */
+public final class Publisher {
+  private static final Logger LOG = LoggerFactory.getLogger(Publisher.class);
+  private static final WorkQueue.Kind<String> FOLLOW =
+      new WorkQueue.Kind<>("follow", String.class, Lane.BACKGROUND);
+  private static final WorkQueue.Kind<String> AMEND =
+      new WorkQueue.Kind<>("amend", String.class, Lane.BACKGROUND);
+
+  /** BigQuery refreshes a running job's figures about every 30 s. */
+  private static final Duration FOLLOW_EVERY = Duration.ofSeconds(15);
+
+  /** The longest that a script may run, and an hour. */
+  private static final Duration FOLLOW_FOR = Duration.ofHours(25);
+
+  private final Services services;
+  private final Subjects subjects;
+  private final List<Addition> additions = new CopyOnWriteArrayList<>();
+
+  public Publisher(Services services) {
+    this.services = services;
+    this.subjects = new Subjects(services);
+    services
+        .queue()
+        .handle(FOLLOW, (id, failures) -> later(id, posting -> follow(posting, failures)));
+    services.queue().handle(AMEND, (id, failures) -> later(id, this::amend));
+  }
+
+  public void add(Addition addition) {
+    additions.add(addition);
+  }
+
+  /**
+   * What a diagnosis is of.
+   *
+   * @param ref the query or the paste, as {@link Subjects} will look for it
+   */
+  public record Subject(String connection, String ref, Case diagnosed) {
+    public static Subject of(Diagnoses.Target target, Case diagnosed) {
+      Run run = diagnosed.diagnosis().run();
+      // A script is followed as a whole, not by the statement that it happens to be on.
+      QueryRef script =
+          run instanceof BigQueryRun job && job.script() != null ? job.script().ref() : null;
+      return new Subject(
+          target.connection().name(),
+          requireNonNullElse(script, requireNonNullElse(run.ref(), target.ref())).text(),
+          diagnosed);
+    }
+  }
+
+  /** Posts a top message, once, and says where it is and where its thread goes. */
+  public interface Destination {
+    Posted post(Message top);
+
+    default Place threadOf(Posted top) {
+      return new Place(top.channel(), top.ts());
+    }
+  }
+
+  public void publish(Reply reply, Allow allow, Subject subject) {
+    publish(
+        reply.work(),
+        subject,
+        reply.request().person(),
+        new Destination() {
+          @Override
+          public Posted post(Message top) {
+            return reply.post(allow, top);
+          }
+
+          @Override
+          public Place threadOf(Posted top) {
+            return reply.threadOf(top);
+          }
+        });
+  }
+
+  /** Safe to repeat: each message is posted once. {@code askedBy} is null for an alert. */
+  public Posting publish(
+      Work work, Subject subject, @Nullable String askedBy, Destination destination) {
+    Case diagnosed = subject.diagnosed();
+    Posting posting =
+        services
+            .postings()
+            .find(work.shortId())
+            .orElseGet(
+                () ->
+                    record(
+                        work,
+                        subject,
+                        askedBy,
+                        destination,
+                        top(work.shortId(), diagnosed.verdict())));
+    if (diagnosed.isRunning() || posting.title().contains(DiagnosisReport.SO_FAR)) {
+      services
+          .queue()
+          .submit(
+              FOLLOW,
+              posting.id(),
+              posting.id(),
+              diagnosed.isRunning() ? FOLLOW_EVERY : Duration.ZERO);
+    }
+    thread(posting, diagnosed, work.resumed(), askedBy == null ? Urgency.BULK : Urgency.FOLLOW_UP);
+    amendLater(posting, diagnosed);
+    return posting;
+  }
+
+  /** A copy that stands alone and never changes. */
+  public void snapshot(
+      Work work, Subject subject, List<JsonNode> preface, Destination destination) {
+    Answer answer = subject.diagnosed().latest();
+    Message top = Layout.of(masked(answer), preface, sqlAndShare(work.shortId(), answer)).top();
+    Posting posting =
+        services
+            .postings()
+            .find(work.shortId())
+            .orElseGet(() -> record(work, subject, null, destination, top));
+    thread(posting, subject.diagnosed(), work.resumed(), Urgency.FOLLOW_UP);
+  }
+
+  /**
+   * Fetches the query again and edits its message. Once it has ended, the thread gets the final
+   * answer.
+   */
+  public Case refresh(Posting posting, boolean resumed, Lane lane) {
+    services.access().requirePostable(subjects.allow(posting), posting.channel());
+    Case diagnosed = subjects.load(posting, lane);
+    if (diagnosed.isRunning()) {
+      edit(posting, diagnosed.verdict(), Urgency.VERDICT);
+    } else {
+      services
+          .steps()
+          .runOnce(
+              posting.id() + "/ended", () -> edit(posting, diagnosed.verdict(), Urgency.VERDICT));
+      thread(posting, diagnosed, resumed, Urgency.FOLLOW_UP);
+      amendLater(posting, diagnosed);
+    }
+    return diagnosed;
+  }
+
+  public static MaskedReport masked(Answer answer) {
+    return new MaskedReport(DiagnosisReport.of(answer), answer.dialect());
+  }
+
+  private Posting record(
+      Work work, Subject subject, @Nullable String askedBy, Destination destination, Message top) {
+    Posted posted = destination.post(top);
+    Place thread = destination.threadOf(posted);
+    Posting posting =
+        new Posting(
+            work.shortId(),
+            subject.connection(),
+            subject.ref(),
+            askedBy,
+            posted.channel(),
+            posted.ts(),
+            requireNonNull(thread.threadTs()),
+            title(top),
+            services.clock().millis());
+    services.postings().save(posting);
+    return posting;
+  }
+
+  private void thread(Posting posting, Case diagnosed, boolean resumed, Urgency urgency) {
+    Work work = new Work(posting.id() + (diagnosed.isRunning() ? "/running" : "/final"), resumed);
+    Place thread = new Place(posting.channel(), posting.threadTs());
+    Answer early = diagnosed.verdict();
+    services
+        .poster()
+        .postAll(
+            work.step("checklist"),
+            thread,
+            Layout.of(new MaskedReport(DiagnosisReport.findings(early), early.dialect()), List.of())
+                .thread(),
+            urgency);
+    RuntimeException pictureWaits = null;
+    try {
+      picture(work.step("picture"), thread, diagnosed.diagnosis(), urgency);
+    } catch (Later | SlackFault e) {
+      // Uploads have their own limit, and the queries should not wait behind it.
+      pictureWaits = e;
+    }
+    Answer full = diagnosed.full();
+    services
+        .poster()
+        .postAll(
+            work.step("advice"),
+            thread,
+            Layout.of(new MaskedReport(DiagnosisReport.advice(full), full.dialect()), List.of())
+                .thread(),
+            urgency);
+    if (pictureWaits != null) {
+      throw pictureWaits;
+    }
+  }
+
+  private void picture(Work work, Place thread, Diagnosis diagnosis, Urgency urgency) {
+    try {
+      if (Charts.canDraw(diagnosis)) {
+        services
+            .poster()
+            .upload(
+                work,
+                thread,
+                "plan.png",
+                "The plan, with the culprit marked",
+                () -> Charts.png(diagnosis),
+                urgency);
+      }
+    } catch (SlackFault fault) {
+      if (fault.isTransient()) {
+        throw fault;
+      }
+      noPicture(work, thread, "Slack refused it: " + fault.code());
+    } catch (LinkageError | InternalError e) {
+      LOG.warn("Cannot draw: {}", Faults.describe(e));
+      noPicture(work, thread, "this host lacks the font libraries");
+    }
+  }
+
+  private void noPicture(Work work, Place thread, String why) {
+    services
+        .poster()
+        .post(
+            work,
+            thread,
+            Message.of(
+                "There is no picture (" + why + "). An admin can run planbot doctor to mend that."),
+            Urgency.FOLLOW_UP);
+  }
+
+  private void follow(Posting posting, int failures) {
+    if (!subjects.load(posting, Lane.BACKGROUND).isRunning()) {
+      refresh(posting, failures > 0, Lane.BACKGROUND);
+    } else if (services.clock().millis() - posting.createdAt() < FOLLOW_FOR.toMillis()) {
+      throw new Later(FOLLOW_EVERY);
+    }
+  }
+
+  private void amendLater(Posting posting, Case diagnosed) {
+    if (diagnosed.connection() != null) {
+      services
+          .queue()
+          .submit(
+              AMEND, posting.id() + (diagnosed.isRunning() ? "/running" : "/final"), posting.id());
+    }
+  }
+
+  private void amend(Posting posting) {
+    Case diagnosed = subjects.load(posting, Lane.BACKGROUND);
+    Answer answer = diagnosed.full();
+    for (Addition addition : additions) {
+      answer = addition.amend(posting, requireNonNull(diagnosed.connection()), answer);
+    }
+    diagnosed.amend(answer);
+    if (!top(posting.id(), answer).equals(top(posting.id(), diagnosed.verdict()))) {
+      services.access().requirePostable(subjects.allow(posting), posting.channel());
+      edit(posting, answer, Urgency.FOLLOW_UP);
+    }
+  }
+
+  /** Nobody is waiting for these, so a lasting failure only ends them. */
+  private void later(String postingId, Consumer<Posting> work) {
+    try {
+      work.accept(subjects.posting(postingId));
+    } catch (WarehouseException | SlackFault | Refusal e) {
+      if ((e instanceof WarehouseException warehouse && warehouse.isTransient())
+          || (e instanceof SlackFault slack && slack.isTransient())) {
+        throw e;
+      }
+      LOG.info("Stopped updating a diagnosis: {}", e.getMessage());
+    }
+  }
+
+  private void edit(Posting posting, Answer answer, Urgency urgency) {
+    Message top = top(posting.id(), answer);
+    services.poster().update(new Posted(posting.channel(), posting.ts()), top, urgency);
+    services.postings().retitle(posting.id(), title(top));
+  }
+
+  private Message top(String postingId, Answer answer) {
+    List<Button> buttons = sqlAndShare(postingId, answer);
+    if (answer.diagnosis().run().state() == Run.State.RUNNING && answer.connection() != null) {
+      buttons.add(new Button("Refresh", "refresh " + postingId));
+    }
+    if (answer.connection() != null) {
+      additions.forEach(addition -> buttons.addAll(addition.buttons(postingId, answer)));
+    }
+    return Layout.of(new MaskedReport(DiagnosisReport.top(answer), answer.dialect()), buttons)
+        .top();
+  }
+
+  private static List<Button> sqlAndShare(String postingId, Answer answer) {
+    List<Button> buttons = new ArrayList<>();
+    if (answer.diagnosis().run().statement() != null
+        || !answer.diagnosis().findings().isEmpty()
+        || answer.diagnosis().run().state() == Run.State.FAILED) {
+      buttons.add(new Button("Full SQL", "sql " + postingId));
+    }
+    buttons.add(new Button("Share", "share " + postingId));
+    buttons.add(new Button("Copy as Markdown", "markdown " + postingId, true));
+    return buttons;
+  }
+
+  private static String title(Message top) {
+    return top.summary().lines().findFirst().orElse("");
+  }
+}

@@ -1,0 +1,255 @@
+package planbot.slack.api;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import planbot.slack.blocks.Message;
+import planbot.store.Faults;
+import planbot.store.Later;
+import planbot.store.Pacing;
+import planbot.store.Steps;
+import planbot.store.Steps.Posted;
+
+/** Sends to Slack at the pace that it allows, and each step only once. */
+public final class Poster {
+  /** Slack allows about one message a second in a channel, and short bursts. */
+  private static final Duration CHANNEL_INTERVAL = Duration.ofSeconds(1);
+
+  /** chat.update allows 50 a minute. */
+  private static final Duration UPDATE_INTERVAL = Duration.ofMillis(1_250);
+
+  private static final Logger LOG = LoggerFactory.getLogger(Poster.class);
+  private static final String STEP_EVENT = "planbot_step";
+
+  private final SlackApi api;
+  private final SlackApi.Identity self;
+  private final Steps steps;
+  private final Pacing pacing;
+
+  /**
+   * How far ahead of the steady pace a message may go. A verdict can always pass a thread that is
+   * being filled.
+   */
+  public enum Urgency {
+    VERDICT(4),
+    FOLLOW_UP(2),
+    BULK(0);
+
+    private final int burst;
+
+    Urgency(int burst) {
+      this.burst = burst;
+    }
+  }
+
+  public Poster(SlackApi api, SlackApi.Identity self, Steps steps, Pacing pacing) {
+    this.api = api;
+    this.self = self;
+    this.steps = steps;
+    this.pacing = pacing;
+  }
+
+  /**
+   * Posts a message, unless this step already has.
+   *
+   * @throws Later when it is not this channel's turn
+   */
+  public Posted post(Work work, Place place, Message message, Urgency urgency) {
+    return steps.once(
+        work.id(),
+        () ->
+            alreadyThere(work, place)
+                .orElseGet(
+                    () -> {
+                      turn("chat.postMessage", place.channel(), CHANNEL_INTERVAL, urgency.burst);
+                      var response =
+                          api.call(
+                              "chat.postMessage",
+                              slack ->
+                                  slack.chatPostMessage(
+                                      request ->
+                                          request
+                                              .channel(place.channel())
+                                              .threadTs(place.threadTs())
+                                              .text(message.text())
+                                              .blocksAsString(message.blockArray().toString())
+                                              .mrkdwn(false)
+                                              .parse("none")
+                                              .unfurlLinks(false)
+                                              .unfurlMedia(false)
+                                              .metadata(
+                                                  com.slack.api.model.Message.Metadata.builder()
+                                                      .eventType(STEP_EVENT)
+                                                      .eventPayload(Map.of("step", work.shortId()))
+                                                      .build())));
+                      return new Posted(response.getChannel(), response.getTs());
+                    }));
+  }
+
+  /** The messages of a thread, under a top message that is already there. */
+  public void postAll(Work work, Place thread, List<Message> messages, Urgency urgency) {
+    for (int i = 0; i < messages.size(); i++) {
+      post(work.step(Integer.toString(i)), thread, messages.get(i), urgency);
+    }
+  }
+
+  /** Safe to repeat, so it is not recorded. A message that someone has deleted is left deleted. */
+  public void update(Posted posted, Message message, Urgency urgency) {
+    turn("chat.update", "updates", UPDATE_INTERVAL, urgency.burst * 3);
+    try {
+      api.call(
+          "chat.update",
+          slack ->
+              slack.chatUpdate(
+                  request ->
+                      request
+                          .channel(posted.channel())
+                          .ts(posted.ts())
+                          .text(message.text())
+                          .blocksAsString(message.blockArray().toString())
+                          .parse("none")));
+    } catch (SlackFault fault) {
+      if (!fault.code().equals("message_not_found")) {
+        throw fault;
+      }
+    }
+  }
+
+  /** Shared straight into the place, because an image block can race the upload. */
+  public void upload(
+      Work work,
+      Place place,
+      String filename,
+      String title,
+      Supplier<byte[]> content,
+      Urgency urgency) {
+    steps.runOnce(
+        work.id(),
+        () -> {
+          turn("files.upload", place.channel(), CHANNEL_INTERVAL, urgency.burst);
+          byte[] bytes = content.get();
+          api.call(
+              "files.upload",
+              slack ->
+                  slack.filesUploadV2(
+                      request ->
+                          request
+                              .channel(place.channel())
+                              .threadTs(place.threadTs())
+                              .filename(filename)
+                              .title(title)
+                              .altTxt(filename.endsWith(".png") ? title : null)
+                              .fileData(bytes)
+                              .requestFileInfo(false)));
+        });
+  }
+
+  /**
+   * Tells one person, in the first way that works: the response URL, an ephemeral message, a DM.
+   */
+  public void whisper(
+      Work work, String person, Place place, @Nullable String responseUrl, Message message) {
+    steps.runOnce(
+        work.id(),
+        () -> {
+          try {
+            sendPrivately(person, place, responseUrl, message);
+          } catch (SlackFault fault) {
+            if (fault.isTransient()) {
+              throw fault;
+            }
+            post(work.step("dm"), new Place(person, null), message, Urgency.VERDICT);
+          }
+        });
+  }
+
+  /** One try at telling a person, for when the store cannot be relied on. */
+  public void whisperUnrecorded(
+      String person, Place place, @Nullable String responseUrl, Message message) {
+    try {
+      sendPrivately(person, place, responseUrl, message);
+    } catch (RuntimeException e) {
+      LOG.warn("A person could not be told of a refusal: {}", Faults.describe(e));
+    }
+  }
+
+  private void sendPrivately(
+      String person, Place place, @Nullable String responseUrl, Message message) {
+    if (responseUrl == null
+        || !api.respond(
+            responseUrl,
+            message.json().put("response_type", "ephemeral").put("replace_original", false))) {
+      api.call(
+          "chat.postEphemeral",
+          slack ->
+              slack.chatPostEphemeral(
+                  request ->
+                      request
+                          .channel(place.channel())
+                          .threadTs(place.threadTs())
+                          .user(person)
+                          .text(message.text())
+                          .blocksAsString(message.blockArray().toString())
+                          .parse("none")));
+    }
+  }
+
+  private void turn(String method, String what, Duration interval, int burst) {
+    api.requireOpen(method);
+    Duration wait = pacing.take("turn:" + what, interval, burst);
+    if (!wait.isZero()) {
+      throw new Later(wait);
+    }
+  }
+
+  /**
+   * Slack has no idempotency key, but with a history scope a message can be found again by its
+   * metadata.
+   */
+  private Optional<Posted> alreadyThere(Work work, Place place) {
+    if (!work.resumed() || self.scopes().stream().noneMatch(scope -> scope.endsWith(":history"))) {
+      return Optional.empty();
+    }
+    try {
+      List<com.slack.api.model.Message> recent =
+          place.threadTs() == null
+              ? api.call(
+                      "conversations.history",
+                      slack ->
+                          slack.conversationsHistory(
+                              request ->
+                                  request
+                                      .channel(place.channel())
+                                      .limit(200)
+                                      .includeAllMetadata(true)))
+                  .getMessages()
+              : api.call(
+                      "conversations.replies",
+                      slack ->
+                          slack.conversationsReplies(
+                              request ->
+                                  request
+                                      .channel(place.channel())
+                                      .ts(place.threadTs())
+                                      .limit(200)
+                                      .includeAllMetadata(true)))
+                  .getMessages();
+      return recent.stream()
+          .filter(
+              message ->
+                  message.getMetadata() != null
+                      && STEP_EVENT.equals(message.getMetadata().getEventType())
+                      && work.shortId().equals(message.getMetadata().getEventPayload().get("step")))
+          .findFirst()
+          .map(message -> new Posted(place.channel(), message.getTs()));
+    } catch (SlackFault | Later e) {
+      // A duplicate is better than a late answer.
+      return Optional.empty();
+    }
+  }
+}

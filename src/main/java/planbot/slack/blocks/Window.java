@@ -1,0 +1,125 @@
+package planbot.slack.blocks;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import planbot.diagnosis.Text;
+import planbot.report.Prose;
+import planbot.report.Report;
+
+/**
+ * A modal or the App Home tab, which only one person sees.
+ *
+ * @param files the code that was too long for it, by file name
+ */
+public record Window(ObjectNode view, Map<String, String> files) {
+  public static final String FORM = "planbot-form";
+
+  /** The most that Slack takes in one input. */
+  public static final int LONGEST_INPUT = 3_000;
+
+  private static final int MOST_BLOCKS = 100;
+  private static final int LARGEST_CODE = 9_000;
+
+  /** Slack refuses a view over 250 KB, and a character can take three bytes. */
+  private static final int LARGEST_VIEW = 80_000;
+
+  public static Window saying(String title, String words) {
+    return new Window(modal(title, List.of(Blocks.lines(List.of(Text.of("{}", words))))), Map.of());
+  }
+
+  /** If even the shortened report does not fit, all of it becomes a file. */
+  public static Window showing(String title, Report report) {
+    Map<String, String> files = new LinkedHashMap<>();
+    List<JsonNode> blocks =
+        blocks(
+            report,
+            code -> {
+              String name =
+                  "statement-"
+                      + (files.size() + 1)
+                      + "."
+                      + (code.language().isEmpty() ? "txt" : code.language());
+              files.put(name, code.text());
+              return Text.of(
+                  "This is too long for a window, so it is in your DM with planbot, as {}.",
+                  Text.name(name));
+            });
+    if (blocks.size() > MOST_BLOCKS
+        || blocks.stream().mapToInt(ReportBlocks::size).sum() > LARGEST_VIEW) {
+      return new Window(
+          saying(
+                  title,
+                  "This is too long for a window, so it is in your DM with planbot, as report.md.")
+              .view(),
+          Map.of("report.md", Prose.MARKDOWN.print(report)));
+    }
+    return new Window(modal(title, blocks), files);
+  }
+
+  public static Window home(Report report) {
+    ObjectNode view = Blocks.JSON.objectNode().put("type", "home");
+    view.withArray("blocks")
+        .addAll(blocks(report, code -> Text.of("…")).stream().limit(MOST_BLOCKS).toList());
+    return new Window(view, Map.of());
+  }
+
+  /**
+   * A modal with inputs.
+   *
+   * @param context comes back with the submission
+   */
+  public static Window form(String title, String submit, String context, List<JsonNode> inputs) {
+    ObjectNode view =
+        modal(title, inputs).put("callback_id", FORM).put("private_metadata", context);
+    view.set("submit", Blocks.plain(submit));
+    return new Window(view, Map.of());
+  }
+
+  public static JsonNode textInput(String name, String label, boolean optional, int longest) {
+    return input(
+        name,
+        label,
+        optional,
+        Blocks.JSON
+            .objectNode()
+            .put("type", "plain_text_input")
+            .put("multiline", true)
+            .put("max_length", longest));
+  }
+
+  public static JsonNode channelInput(String name, String label) {
+    ObjectNode select = Blocks.JSON.objectNode().put("type", "conversations_select");
+    select.putObject("filter").withArray("include").add("public").add("private");
+    return input(name, label, false, select);
+  }
+
+  private static JsonNode input(String name, String label, boolean optional, ObjectNode element) {
+    ObjectNode input =
+        Blocks.JSON
+            .objectNode()
+            .put("type", "input")
+            .put("block_id", name)
+            .put("optional", optional);
+    input.set("label", Blocks.plain(label));
+    return input.set("element", element.put("action_id", name));
+  }
+
+  private static List<JsonNode> blocks(Report report, Function<Report.Code, Text> elsewhere) {
+    ReportBlocks writer = new ReportBlocks(LARGEST_CODE, elsewhere);
+    List<JsonNode> blocks = writer.top(report);
+    report.sections().forEach(section -> blocks.addAll(writer.section(section)));
+    return blocks;
+  }
+
+  private static ObjectNode modal(String title, List<JsonNode> blocks) {
+    ObjectNode view = Blocks.JSON.objectNode().put("type", "modal");
+    view.set("title", Blocks.plain(title));
+    view.set("close", Blocks.plain("Close"));
+    view.withArray("blocks").addAll(blocks);
+    return view;
+  }
+}

@@ -1,0 +1,48 @@
+package planbot.slack.command;
+
+import java.util.List;
+import planbot.diagnosis.Text;
+import planbot.report.MaskedReport;
+import planbot.report.Prose;
+import planbot.report.Report;
+import planbot.service.Access;
+import planbot.slack.Command;
+import planbot.slack.Publisher;
+import planbot.slack.Reply;
+import planbot.slack.Subjects;
+import planbot.slack.blocks.Window;
+import planbot.store.Lane;
+import planbot.store.Postings.Posting;
+
+/** The Copy as Markdown button. The text is masked, because it is bound for a ticket. */
+public record MarkdownCommand(Subjects subjects) implements Command {
+  @Override
+  public String name() {
+    return "markdown";
+  }
+
+  @Override
+  public boolean opensWindow(String arguments) {
+    return true;
+  }
+
+  @Override
+  public void run(Reply reply, String postingId) {
+    Posting posting = subjects.posting(postingId);
+    reply.require(Access.Level.MASKED, subjects.allow(posting));
+    reply.audit("markdown", posting.connection(), posting.ref());
+    reply.show(window(Publisher.masked(subjects.load(posting, Lane.PEOPLE).latest())));
+  }
+
+  public static Window window(MaskedReport masked) {
+    Report.Item text =
+        new Report.Code(Text.EMPTY, "md", Prose.MARKDOWN.print(masked.report()), null, null);
+    return Window.showing(
+        "Copy as Markdown",
+        new Report(
+            Text.of("For a ticket or post-mortem"),
+            Text.of("Literals and comments are masked."),
+            List.of(),
+            List.of(new Report.Section("", List.of(text)))));
+  }
+}

@@ -1,0 +1,102 @@
+package planbot.slack.command;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import planbot.diagnosis.Text;
+import planbot.service.Access;
+import planbot.service.Case;
+import planbot.slack.Command;
+import planbot.slack.Publisher;
+import planbot.slack.Reply;
+import planbot.slack.Services;
+import planbot.slack.Subjects;
+import planbot.slack.blocks.Window;
+import planbot.store.Pastes;
+
+/** Diagnoses a plan that is pasted into a form. */
+public final class PasteCommand implements Command {
+  /** An input holds 3,000 characters, so a longer plan or statement goes on in the next. */
+  private static final List<String> PLAN_FIELDS = List.of("plan", "plan2", "plan3", "plan4");
+
+  private static final List<String> SQL_FIELDS = List.of("sql", "sql2");
+
+  private final Services services;
+  private final Publisher publisher;
+
+  public PasteCommand(Services services, Publisher publisher) {
+    this.services = services;
+    this.publisher = publisher;
+  }
+
+  @Override
+  public String name() {
+    return "paste";
+  }
+
+  @Override
+  public List<Text> help() {
+    return List.of(
+        Text.of(
+            "{} opens a form for Redshift EXPLAIN output and its SQL.", Text.name("/plan paste")));
+  }
+
+  @Override
+  public boolean opensWindow(String arguments) {
+    return arguments.isEmpty();
+  }
+
+  @Override
+  public void run(Reply reply, String arguments) {
+    Map<String, String> fields = reply.request().fields();
+    if (fields.isEmpty() && arguments.isEmpty()) {
+      reply.require(Access.Level.MASKED, services.anyConnection());
+      reply.ask(
+          "Paste a plan",
+          "Diagnose",
+          name(),
+          Stream.concat(inputs(PLAN_FIELDS, "EXPLAIN output"), inputs(SQL_FIELDS, "SQL")).toList());
+      return;
+    }
+    String sql = joined(fields, SQL_FIELDS);
+    diagnose(
+        services,
+        publisher,
+        reply,
+        new Pastes.Paste(
+            fields.isEmpty() ? arguments : joined(fields, PLAN_FIELDS),
+            sql.isBlank() ? null : sql));
+  }
+
+  static void diagnose(Services services, Publisher publisher, Reply reply, Pastes.Paste paste) {
+    reply.require(Access.Level.MASKED, services.anyConnection());
+    Case diagnosed = Subjects.pasted(paste);
+    String id = reply.work().shortId();
+    reply.audit("diagnose", Subjects.PASTED, "pasted plan " + id);
+    services.pastes().save(id, paste);
+    publisher.publish(
+        reply, services.anyConnection(), new Publisher.Subject(Subjects.PASTED, id, diagnosed));
+  }
+
+  private static Stream<JsonNode> inputs(List<String> names, String label) {
+    return names.stream()
+        .map(
+            name ->
+                Window.textInput(
+                    name,
+                    name.equals(names.get(0))
+                        ? label
+                        : label + ", continued from the next whole line",
+                    !name.equals("plan"),
+                    Window.LONGEST_INPUT));
+  }
+
+  private static String joined(Map<String, String> fields, List<String> names) {
+    return names.stream()
+        .map(name -> fields.getOrDefault(name, ""))
+        .filter(text -> !text.isBlank())
+        .collect(Collectors.joining("\n"));
+  }
+}
