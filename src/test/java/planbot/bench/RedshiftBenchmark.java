@@ -56,18 +56,14 @@ public final class RedshiftBenchmark {
   }
 
   private static double[] coldAndWarm(RedshiftSettings settings) {
-    double cold =
-        median(
-            RUNS,
-            () -> {
-              try (var warehouse = new RedshiftWarehouse("dwh", settings, Clock.systemUTC())) {
-                diagnose(warehouse);
-              }
-            });
-    try (var warehouse = new RedshiftWarehouse("dwh", settings, Clock.systemUTC())) {
-      diagnose(warehouse);
-      return new double[] {cold, median(RUNS, () -> diagnose(warehouse))};
+    double[][] ms = new double[2][RUNS];
+    for (int run = 0; run < RUNS; run++) {
+      try (var warehouse = new RedshiftWarehouse("dwh", settings, Clock.systemUTC())) {
+        ms[0][run] = median(1, () -> diagnose(warehouse));
+        ms[1][run] = median(1, () -> diagnose(warehouse));
+      }
     }
+    return Arrays.stream(ms).mapToDouble(RedshiftBenchmark::middle).toArray();
   }
 
   private static void diagnose(RedshiftWarehouse warehouse) {
@@ -83,7 +79,11 @@ public final class RedshiftBenchmark {
       job.run();
       ms[i] = (System.nanoTime() - start) / 1e6;
     }
-    Arrays.sort(ms);
-    return ms[runs / 2];
+    return middle(ms);
+  }
+
+  private static double middle(double[] figures) {
+    Arrays.sort(figures);
+    return figures[figures.length / 2];
   }
 }

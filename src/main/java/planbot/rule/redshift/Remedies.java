@@ -136,22 +136,32 @@ final class Remedies {
     int position = keyToDistributeBy(join, site);
     Movement movement = join.op().movement();
     List<Text> changes = new ArrayList<>();
+    boolean aligned = true;
     for (int i = 0; i < 2 && position >= 0; i++) {
       Site.Key key = site.sides().get(i).keys().get(position);
       boolean stays = movement == (i == 0 ? Movement.DS_DIST_INNER : Movement.DS_DIST_OUTER);
-      if (!stays && key.table() != null && key.column() != null && key.expression() == null) {
-        Table table = tables.named(key.table());
-        if (canAlter(table, join) && !key.column().equals(table.distKey())) {
-          distKey(table, key.column());
-          changes.add(Text.of("{} by {}", table.text(), Text.name(key.column())));
-        }
+      Table table =
+          key.table() == null || key.expression() != null ? null : tables.named(key.table());
+      String column = key.column();
+      if (stays || (table != null && column != null && column.equals(table.distKey()))) {
+        continue;
+      }
+      if (table != null && column != null && canAlter(table, join)) {
+        distKey(table, column);
+        changes.add(Text.of("{} by {}", table.text(), Text.name(column)));
+      } else {
+        aligned = false;
       }
     }
     if (changes.isEmpty()) {
       draft.fix(
           "Store both sides with a bare join column as DISTKEY, in temporary tables if need be.");
     } else {
-      draft.fix("Distribute {}, so that matching rows share a slice.", Text.list(changes, 2));
+      draft.fix(
+          aligned
+              ? "Distribute {}, so that matching rows share a slice."
+              : "Distribute {}. No rows move once the other side is stored by its join key too.",
+          Text.list(changes, 2));
     }
   }
 

@@ -62,7 +62,7 @@ final class StatisticsRule implements RedshiftRule {
   public Outcome otherwise(Evidence evidence) {
     Execution execution = evidence.run().execution();
     if (execution == null) {
-      return Outcome.clear("The plan names no table without statistics.");
+      return Outcome.clear("The plan names none of your tables as lacking statistics.");
     }
     List<Table> tables = evidence.tables().all();
     List<Text> behind =

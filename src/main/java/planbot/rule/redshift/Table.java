@@ -14,8 +14,9 @@ import planbot.sql.Names;
  * @param info null without the table view
  */
 record Table(String dotted, @Nullable TableInfo info) {
-  /** Redshift's own temporary and materialized-view tables, which users cannot name. */
-  private static final Pattern INTERNAL = Pattern.compile("(?:volt_|mv_tbl__|merge_tt_).*");
+  /** Redshift's own temporary, materialized-view and system tables, which users cannot change. */
+  private static final Pattern INTERNAL =
+      Pattern.compile("(?:volt_|mv_tbl__|merge_tt_|pg_|st[lv]l?_).*");
 
   static String withoutSchema(String dotted) {
     return dotted.substring(dotted.lastIndexOf('.') + 1);

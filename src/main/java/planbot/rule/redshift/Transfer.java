@@ -33,11 +33,17 @@ record Transfer(@Nullable PlanNode join, String where, @Nullable Size size, @Nul
         transfers.add(of(evidence, node, kind));
       }
     }
+    // A step with no place may belong to a join that is already judged by its estimate.
+    boolean foreseen =
+        transfers.stream().anyMatch(t -> t.ms == null && t.size != null && t.size.isLarge());
     // Aggregates and windows distribute rows too, so only a broadcast speaks for itself.
-    for (Work work : kind == Step.Kind.BROADCAST ? evidence.work(kind) : List.<Work>of()) {
-      boolean unclaimed = transfers.stream().noneMatch(t -> t.join != null && t.ms == null);
-      if (work.step().node() == null && unclaimed) {
-        transfers.add(new Transfer(null, work.where(), work.size(), work.segment().ms()));
+    if (kind == Step.Kind.BROADCAST && !foreseen) {
+      for (Work work : evidence.work(kind)) {
+        Size size = work.size();
+
+        if (work.step().node() == null && size != null) {
+          transfers.add(new Transfer(null, work.where(), size, work.segment().ms()));
+        }
       }
     }
     return transfers;

@@ -15,12 +15,17 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
 import planbot.Postgres;
 
@@ -121,12 +126,23 @@ final class Relay implements AutoCloseable {
     return true;
   }
 
-  private void forward(InputStream from, OutputStream to) throws IOException, InterruptedException {
-    byte[] buffer = new byte[65_536];
-    for (int count = from.read(buffer); count > 0; count = from.read(buffer)) {
-      Thread.sleep(latency.toMillis());
-      sent.add(new String(buffer, 0, count, UTF_8));
-      to.write(buffer, 0, count);
+  /** Delays each write by the latency, as a network does: writes in flight together overlap. */
+  private void forward(InputStream from, OutputStream to) throws IOException {
+    ScheduledExecutorService wire = Executors.newSingleThreadScheduledExecutor();
+    try {
+      byte[] buffer = new byte[65_536];
+      for (int count = from.read(buffer); count > 0; count = from.read(buffer)) {
+        byte[] chunk = Arrays.copyOf(buffer, count);
+        sent.add(new String(chunk, UTF_8));
+        Callable<Void> deliver =
+            () -> {
+              to.write(chunk);
+              return null;
+            };
+        var unused = wire.schedule(deliver, latency.toMillis(), TimeUnit.MILLISECONDS);
+      }
+    } finally {
+      wire.shutdown();
     }
   }
 
