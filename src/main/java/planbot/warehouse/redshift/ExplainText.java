@@ -17,19 +17,13 @@ public final class ExplainText {
   static final int MOST_LEVELS = 1_000;
 
   private static final String ENGINE = "(?:XN|LD|S3)\\*?\\h++\\*?[A-Z]";
-  private static final Pattern REDSHIFT_NODE =
-      Pattern.compile(
-          "\\b"
-              + ENGINE
-              + "[^\\n]{0,700}?\\(cost=\\d|(?:>|&gt;)\\h+"
-              + ENGINE
-              + "|\\bDS_[A-Z_]{1,20}\\h+\\(cost=\\d");
+  private static final Pattern MARKED = Pattern.compile("\\b(?:" + ENGINE + "|DS_[A-Z]{4})");
+  private static final Pattern CUT_NODE = Pattern.compile("(?:->|-&gt;)\\h++" + ENGINE);
 
   /** Margins that a grid, a quotation or a log puts before the line. They hold no plan word. */
   private static final String MARGIN = "[\\s|│┃>*\\d.,;:\"'`]*+";
 
-  private static final Pattern ARROW =
-      Pattern.compile("->[\\s*]*+(?=" + ENGINE + "|[A-Z].{0,700}?\\(cost=)");
+  private static final Pattern ARROW = Pattern.compile("->[\\s*]*+(?=(" + ENGINE + ")|[A-Z])");
   private static final Pattern ROOT = Pattern.compile("\\b" + ENGINE);
   private static final Pattern BARE_ROOT = Pattern.compile(MARGIN + "(?=" + ENGINE + ")");
   private static final Pattern DETAIL = Pattern.compile(MARGIN + "(?=" + NodeText.DETAIL + ")");
@@ -55,7 +49,8 @@ public final class ExplainText {
 
   /** Whether the text holds a node of a Redshift plan. */
   public static boolean looksLikePlan(String text) {
-    return REDSHIFT_NODE.matcher(text).find();
+    return CUT_NODE.matcher(text).find()
+        || text.lines().anyMatch(line -> line.contains("(cost=") && MARKED.matcher(line).find());
   }
 
   /**
@@ -113,7 +108,7 @@ public final class ExplainText {
   private boolean acceptNode(String line) {
     Matcher arrow = ARROW.matcher(line);
     Matcher root = ROOT.matcher(line);
-    boolean hasArrow = arrow.find();
+    boolean hasArrow = arrow.find() && (arrow.group(1) != null || line.contains("(cost="));
     if (!hasArrow
         && !(root.find() && (line.contains("(cost=") || BARE_ROOT.matcher(line).lookingAt()))) {
       return false;
