@@ -2,30 +2,41 @@ package planbot.rewrite;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import planbot.sql.Edits;
 import planbot.sql.Functions;
 import planbot.sql.Join;
 import planbot.sql.Node;
 import planbot.sql.Scope;
+import planbot.sql.Source;
 import planbot.sql.Syntax;
 
 /** Turns one SELECT's joined rows into a UNION ALL of variants of its FROM and WHERE. */
 final class Branches {
   private Branches() {}
 
-  /** Each branch edits FROM and WHERE; between them they must give every row exactly once. */
-  static Edits unite(Join join, List<Consumer<Editor>> branches) {
+  /**
+   * Each branch edits FROM and WHERE; between them they must give every row exactly once.
+   *
+   * @param readOnce a source whose rows only one branch uses
+   */
+  static Edits unite(Join join, @Nullable Source readOnce, List<Consumer<Editor>> branches) {
     Scope scope = join.scope();
     Editor editor = new Editor(scope);
     Node select = scope.node();
     Node from = select.only(Syntax.FROM);
     Node last = requireNonNullElse(select.child(Syntax.WHERE), from);
     Decline.unless(!join.isOptional(), "the join is on the optional side of another outer join");
-    Editor.requireRepeatable(from, scope.script());
-    Editor.requireRepeatable(last, scope.script());
+    List<Node> reread = new ArrayList<>(scope.whereTerms());
+    scope.joinNodes().forEach(each -> reread.addAll(each.children(Syntax.ON)));
+    scope.sources().stream()
+        .filter(source -> !source.equals(readOnce))
+        .forEach(source -> reread.add(source.node()));
+    Editor.requireRepeatable(reread, scope.script());
     String line = editor.edits().newLine(select.start());
     if (worksRowByRow(scope)) {
       String union = render(scope, branches, select.start(), select.end(), "", line);

@@ -2,6 +2,7 @@ package planbot.rewrite;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import planbot.diagnosis.Text;
 import planbot.sql.Filters;
 import planbot.sql.Functions;
@@ -42,7 +43,7 @@ final class BucketRangeJoin {
     ranges =
         sourceOf(
             join,
-            List.of(range.low().term(), range.high().term()).stream()
+            Stream.of(range.low().term(), range.high().term())
                 .flatMap(term -> term.own(Syntax.COLUMN).stream())
                 .filter(column -> join.sideOf(column) != range.pointSide())
                 .toList());
@@ -61,14 +62,21 @@ final class BucketRangeJoin {
     Decline.unless(
         join.conditions().stream().noneMatch(term -> Functions.isVolatile(term, script)),
         "the join's condition has a random value");
-    requireRereadable(points, pointSide, range.point().bare().is(Syntax.COLUMN));
+    // A range that is open at both ends matches even a NULL point, which then needs a bucket too.
+    boolean matchesNull = range.low().isOpen() && range.high().isOpen();
+    requireRereadable(points, pointSide, range.point().bare().is(Syntax.COLUMN) && !matchesNull);
     ValueType type =
-        ValueType.guess(
-            List.of(range.point(), range.low().limit(), range.high().limit()), join.scope());
+        matchesNull
+            ? ValueType.UNKNOWN
+            : ValueType.guess(
+                List.of(range.point(), range.low().limit(), range.high().limit()), join.scope());
     String point = range.point().text();
     String width = type == ValueType.NUMBER ? column("width") : "";
     String scale = width.isEmpty() ? "" : scale(point, width);
-    String bucketOfPoint = bucketOf(point, type, width);
+    String bucketOfPoint =
+        matchesNull
+            ? "COALESCE(" + bucketOf(point, type, width) + ", '')"
+            : bucketOf(point, type, width);
     String bucket = column("bucket");
     String first = column("first");
     String last = column("last");
@@ -256,7 +264,7 @@ final class BucketRangeJoin {
     Decline.unless(
         nullWhenPadded || !Join.isOptional(source.node(), join.operand(side)),
         "the value is computed from the optional side of an earlier outer join");
-    Editor.requireRepeatable(source.node(), script);
+    Editor.requireRepeatable(List.of(source.node()), script);
   }
 
   private static Source sourceOf(Join join, List<Node> expressions) {

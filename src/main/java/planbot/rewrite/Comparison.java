@@ -41,12 +41,13 @@ final class Comparison {
   private static @Nullable Probe of(Node query, Edits edits, Script script) {
     Outputs outputs = Outputs.of(query, script);
     List<String> unstable =
-        outputs.names().stream()
-            .distinct()
+        IntStream.range(0, outputs.names().size())
             .filter(
-                name ->
-                    Lineage.ofOutput(query, name, script).expressions().stream()
+                i ->
+                    Lineage.ofOutput(query, i, script).expressions().stream()
                         .anyMatch(step -> Functions.differsBetweenRuns(step, script)))
+            .mapToObj(outputs.names()::get)
+            .distinct()
             .filter(name -> script.bigQuery() ? !name.isEmpty() : outputs.complete())
             .toList();
     if (outputs.complete() && unstable.containsAll(outputs.names())) {

@@ -11,20 +11,19 @@ import planbot.sql.Edits;
 import planbot.sql.Functions;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
-import planbot.sql.Lexer;
 import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
 import planbot.sql.Syntax;
-import planbot.sql.Token;
 import planbot.sql.Usage;
 
 /** The edits that several rewrites make to one SELECT, each with the guard that keeps it right. */
 final class Editor {
   private final Scope scope;
   private final Edits edits;
+  private String prefix = "";
 
   /** Declines at once for a SELECT whose meaning an edit could change unseen. */
   Editor(Scope scope) {
@@ -61,12 +60,14 @@ final class Editor {
 
   /** A name that the statement does not use. The prefix keeps it clear of columns behind a star. */
   String fresh(String stem) {
-    String text = scope.script().text().toLowerCase(Locale.ROOT);
-    String name = "planbot_" + stem;
-    for (int suffix = 2; text.contains(name); suffix++) {
-      name = "planbot" + suffix + "_" + stem;
+    if (prefix.isEmpty()) {
+      String text = scope.script().text().toLowerCase(Locale.ROOT);
+      prefix = "planbot_";
+      for (int suffix = 2; text.contains(prefix); suffix++) {
+        prefix = "planbot" + suffix + "_";
+      }
     }
-    return name;
+    return prefix + stem;
   }
 
   /** A line break, indented one step past the line of this node. */
@@ -98,20 +99,26 @@ final class Editor {
     }
   }
 
-  /** Takes terms out of their ON or WHERE. Comments between them stay. */
+  /** Takes terms out of their ON or WHERE. */
   void removeTerms(List<Node> terms) {
     Set<Node> gone = new HashSet<>(terms);
-    for (Node term : terms) {
-      Node clause = term;
-      while (!clause.is(Syntax.WHERE) && !clause.is(Syntax.ON)) {
-        clause = clause.parent();
+    Node where = scope.clause(Syntax.WHERE);
+    if (where != null && gone.containsAll(scope.whereTerms())) {
+      edits.remove(where.start(), where.end());
+      gone.removeIf(where::contains);
+    }
+    for (Node parent : gone.stream().map(Node::parent).distinct().toList()) {
+      List<Node> siblings = parent.children();
+      if (gone.containsAll(siblings)) {
+        edits.replace(siblings.get(0).start(), siblings.get(siblings.size() - 1).end(), "TRUE");
+        continue;
       }
-      if (clause.is(Syntax.WHERE) && gone.containsAll(scope.whereTerms())) {
-        if (term.equals(scope.whereTerms().get(0))) {
-          edits.remove(clause.start(), clause.end());
+      boolean leads = true;
+      for (int i = 0; i < siblings.size(); i++) {
+        leads &= gone.contains(siblings.get(i));
+        if (gone.contains(siblings.get(i))) {
+          removeTerm(siblings.get(i), siblings.get(leads ? i + 1 : i - 1));
         }
-      } else {
-        removeTerm(term, gone);
       }
     }
   }
@@ -236,8 +243,8 @@ final class Editor {
         && !source.isLateral();
   }
 
-  static void requireRepeatable(Node relation, Script script) {
-    String obstacle = Functions.unrepeatable(relation, script);
+  static void requireRepeatable(List<Node> inputs, Script script) {
+    String obstacle = Functions.unrepeatable(inputs, script);
     Decline.unless(
         obstacle == null, "it would read its input twice, and that input has " + obstacle);
   }
@@ -272,25 +279,15 @@ final class Editor {
     edits.insert(clause.end(), line + "AND " + condition);
   }
 
-  /** A term goes with the AND before it, or if all before it go too, with the one after. */
-  private void removeTerm(Node term, Set<Node> gone) {
-    List<Node> siblings = term.parent().is(Syntax.AND) ? term.parent().children() : List.of(term);
-    if (gone.containsAll(siblings)) {
-      edits.replace(term, "TRUE");
-      return;
-    }
-    int index = siblings.indexOf(term);
-    boolean leads = gone.containsAll(siblings.subList(0, index));
-    int gap = leads ? term.end() : siblings.get(index - 1).end();
-    int gapEnd = leads ? siblings.get(index + 1).start() : term.start();
-    List<Token> between =
-        Lexer.tokens(scope.script().text().substring(gap, gapEnd), scope.script().dialect());
-    if (between.size() > 1) {
-      edits.replace(term, "TRUE");
-    } else if (leads) {
-      edits.replace(term.start(), gapEnd, "");
+  /** A term goes with the AND between it and its neighbour, unless a comment is there too. */
+  private void removeTerm(Node term, Node neighbour) {
+    boolean leads = term.start() < neighbour.start();
+    int gap = leads ? term.end() : neighbour.end();
+    int gapEnd = leads ? neighbour.start() : term.start();
+    if (scope.script().text().substring(gap, gapEnd).strip().equalsIgnoreCase("AND")) {
+      edits.replace(Math.min(gap, term.start()), Math.max(gapEnd, term.end()), "");
     } else {
-      edits.replace(gap, term.end(), "");
+      edits.replace(term, "TRUE");
     }
   }
 }

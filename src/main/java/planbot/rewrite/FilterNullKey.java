@@ -9,6 +9,7 @@ import planbot.sql.Functions;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Key;
+import planbot.sql.Outputs;
 import planbot.sql.Source;
 import planbot.sql.Syntax;
 import planbot.sql.Usage;
@@ -41,11 +42,14 @@ final class FilterNullKey {
     Decline.unless(
         !join.preserves(side.other()), "a full join keeps the unmatched rows of both sides");
     Decline.unless(join.sources(side.other()).size() == 1, "the other side is itself a join");
-    // WHERE sees the rows after later joins, where a bare name may mean another column.
+    // WHERE sees the rows after later joins, where a bare name stays unique only if they merge it
+    // too.
+    List<String> merged = Outputs.listed(join.node().child(Syntax.NAMES));
     Decline.unless(
-        !join.node().has(Syntax.NAMES)
-            || join.node().parent().is(Syntax.FROM)
-            || keys.stream().allMatch(key -> key.text().contains(".")),
+        keys.stream().allMatch(key -> key.text().contains("."))
+            || target.scope().joinNodes().stream()
+                .filter(later -> later.contains(join.node()))
+                .allMatch(later -> Outputs.listed(later.child(Syntax.NAMES)).containsAll(merged)),
         "the key's table has no alias");
     Source other = join.sources(side.other()).get(0);
     Consumer<Editor> around =
@@ -54,7 +58,7 @@ final class FilterNullKey {
           editor.addFilter("NOT (" + present + ")");
         };
     return Draft.same(
-        Branches.unite(join, List.of(editor -> editor.addFilter(present), around)),
+        Branches.unite(join, other, List.of(editor -> editor.addFilter(present), around)),
         Text.of(
             "Rows of {} with a NULL key go around the join instead of piling onto one worker; it reads that side twice, and helps only if the hot key is NULL.",
             table));

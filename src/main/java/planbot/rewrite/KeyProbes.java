@@ -149,10 +149,13 @@ final class KeyProbes {
         table);
   }
 
+  /** The total is a subquery, because a window over all keys would run on one worker. */
   private static String hotKeysSql(List<String> keys, String from) {
     return "SELECT "
         + String.join(", ", keys)
-        + ",\n  COUNT(*) AS row_count,\n  ROUND(100.0 * COUNT(*) / SUM(COUNT(*)) OVER (), 2) AS percent_of_rows\n"
+        + ",\n  COUNT(*) AS row_count,\n  ROUND(100.0 * COUNT(*) / (\n    SELECT COUNT(*) "
+        + from
+        + "\n  ), 2) AS percent_of_rows\n"
         + from
         + "\nGROUP BY "
         + ordinals(keys.size())

@@ -1,7 +1,9 @@
 package planbot.rewrite;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import planbot.diagnosis.Text;
 import planbot.sql.Filters;
@@ -91,13 +93,24 @@ record Reading(Scope scope, Node relation, List<Node> filters) {
     if (Masking.hidesValues(filtered, script.dialect())) {
       differences.add(Probe.MASKED);
     }
+    boolean unplaced = readings.stream().anyMatch(Reading::missesFilters);
     return new Probe(
         id,
-        purpose,
+        unplaced
+            ? Text.of("{} Filters whose columns name no table are left out.", purpose)
+            : purpose,
         exact,
         Masking.sql(filtered, script.dialect()),
         differences.isEmpty() ? null : String.join(" ", differences),
         true);
+  }
+
+  private boolean missesFilters() {
+    Set<Node> kept = new HashSet<>(filters);
+    return scope.whereTerms().stream()
+        .filter(term -> !kept.contains(term))
+        .flatMap(term -> term.own(Syntax.COLUMN).stream())
+        .anyMatch(column -> scope.owner(column) == null);
   }
 
   private static List<Node> nodes(List<Reading> readings, boolean channel) {

@@ -59,14 +59,21 @@ final class SaltJoin {
         "an input has a random value");
     int salts = salts(target.input(hot).rows(), target.input(copied).rows());
     String salt = editor.fresh("salt");
-    List<String> hashed = hashedColumns(target, hot, keys, editor);
+    Node using = join.node().child(Syntax.NAMES);
+    Source main = using == null ? target.keySource(target.input(hot)) : carrier(join, hot);
+    List<String> hashed =
+        hashedColumns(
+            target.scope(),
+            using == null ? join.operand(hot) : carrier(join, hot).node(),
+            main,
+            keys,
+            editor);
     String hash = hash(hashed, salts, editor.bigQuery());
     String copies = editor.below(join.keyword()) + "CROSS JOIN " + numbers(salts, salt, editor);
     Key copiedKey = target.input(copied).keys().get(0);
-    Node using = join.node().child(Syntax.NAMES);
     editor.hideFromStars(List.of(salt));
     if (using != null) {
-      addSaltColumn(join, hot, hash + " AS " + salt, salt, editor);
+      addSaltColumn(carrier(join, hot), hash + " AS " + salt, salt, editor);
       editor.edits().insert(using.end() - 1, ", " + salt);
     }
     editor.attach(
@@ -102,14 +109,12 @@ final class SaltJoin {
   }
 
   private static List<String> hashedColumns(
-      Target target, Side hot, List<Key> keys, Editor editor) {
-    Scope scope = target.scope();
+      Scope scope, Node within, @Nullable Source main, List<Key> keys, Editor editor) {
     Set<Lineage.Column> fixed =
         keys.stream()
             .filter(Key::isColumn)
             .flatMap(key -> key.columns().stream())
             .collect(Collectors.toSet());
-    Source main = target.keySource(target.input(hot));
     Map<Lineage.Column, String> columns = new LinkedHashMap<>();
     for (Node column : scope.node().own(Syntax.COLUMN)) {
       Source owner = scope.owner(column);
@@ -117,7 +122,7 @@ final class SaltJoin {
       boolean usable =
           qualifier < column.path().size()
               && (editor.bigQuery() || qualifier == column.path().size() - 1);
-      if (usable && owner != null && target.input(hot).relation().contains(owner.node())) {
+      if (usable && owner != null && within.contains(owner.node())) {
         columns.putIfAbsent(new Lineage.Column(owner, column.name(qualifier)), column.text());
       }
     }
@@ -129,8 +134,15 @@ final class SaltJoin {
     Decline.unless(
         !columns.isEmpty(),
         "the query names no column of the large side but the key, so there is nothing to spread it by");
+    // Ids and times vary most within one key, and columns that the query groups by vary least.
+    Set<String> grouped =
+        scope.node().has(Syntax.GROUP_BY)
+            ? Targets.groupKeys(scope).stream().map(Node::text).collect(Collectors.toSet())
+            : Set.of();
     return columns.values().stream()
-        .sorted(Comparator.comparing(name -> !VARIES.matcher(name).matches()))
+        .sorted(
+            Comparator.comparing((String name) -> !VARIES.matcher(name).matches())
+                .thenComparing(grouped::contains))
         .limit(MOST_HASHED_COLUMNS)
         .toList();
   }
@@ -160,13 +172,18 @@ final class SaltJoin {
         .collect(Collectors.joining("", "(SELECT 0 AS " + salt, ") AS " + editor.fresh("salts")));
   }
 
-  /** USING takes only columns, so the large side must have the salt as one. */
-  private static void addSaltColumn(Join join, Side hot, String item, String salt, Editor editor) {
-    Decline.unless(
-        join.sources(hot).size() == 1,
-        "with USING, the large side must be one table; write the join with ON");
-    Source source = join.sources(hot).get(0);
-    Scope scope = join.scope();
+  /**
+   * USING takes only columns, so a table of the large side that no join pads must carry the salt.
+   */
+  private static Source carrier(Join join, Side hot) {
+    return join.sources(hot).stream()
+        .filter(source -> !Join.isOptional(source.node(), join.operand(hot)))
+        .findFirst()
+        .orElseThrow(() -> new Decline("the large side is a full join"));
+  }
+
+  private static void addSaltColumn(Source source, String item, String salt, Editor editor) {
+    Scope scope = source.scope();
     Decline.unless(
         !Usage.of(source, scope.stars()).wholeRow(),
         "the query reads the large side's whole row, which would show the salt");

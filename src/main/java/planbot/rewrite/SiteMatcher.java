@@ -92,8 +92,11 @@ final class SiteMatcher {
     List<Match> best = new ArrayList<>();
     int top = NO_MATCH;
     for (Target target : targets) {
-      int straight = score(site, target, false);
-      int swapped = target.inputs().size() == 2 ? score(site, target, true) : NO_MATCH;
+      List<Traced> inputs =
+          target.inputs().stream().map(input -> Traced.of(input, target)).toList();
+      int straight = score(site, inputs);
+      int swapped =
+          inputs.size() == 2 ? score(site, List.of(inputs.get(1), inputs.get(0))) : NO_MATCH;
       int score = Math.max(straight, swapped);
       if (score > top) {
         best.clear();
@@ -110,13 +113,13 @@ final class SiteMatcher {
     return best;
   }
 
-  private static int score(Site site, Target target, boolean swapped) {
+  private static int score(Site site, List<Traced> inputs) {
     if (site.kind() == Kind.FUNCTION) {
       return 0;
     }
     Tally tally = new Tally();
-    for (int i = 0; i < Math.min(site.sides().size(), target.inputs().size()); i++) {
-      tally.add(site.sides().get(i), target.inputs().get(swapped ? 1 - i : i), target);
+    for (int i = 0; i < Math.min(site.sides().size(), inputs.size()); i++) {
+      tally.add(site.sides().get(i), inputs.get(i));
     }
     boolean keysAgree =
         tally.tracedKeys == 0
@@ -126,6 +129,16 @@ final class SiteMatcher {
     return keysAgree && (!tally.namesTables || tally.foundTable) ? tally.score : NO_MATCH;
   }
 
+  /** An input with the sources behind it, and the columns behind its keys. */
+  private record Traced(Set<Source> feeding, Set<Lineage.Column> read, int keys) {
+    static Traced of(Input input, Target target) {
+      return new Traced(
+          Lineage.feeding(target.scope().sourcesIn(input.relation())),
+          Lineage.of(keyColumns(input, target)).columns(),
+          input.keys().size());
+    }
+  }
+
   private static final class Tally {
     private int score;
     private int tracedKeys;
@@ -133,8 +146,8 @@ final class SiteMatcher {
     private boolean namesTables;
     private boolean foundTable;
 
-    void add(Site.Side side, Input input, Target target) {
-      Set<Source> feeding = Lineage.feeding(target.scope().sourcesIn(input.relation()));
+    void add(Site.Side side, Traced input) {
+      Set<Source> feeding = input.feeding();
       Set<String> tables = new HashSet<>(side.tables());
       side.keys().stream().map(Site.Key::table).filter(Objects::nonNull).forEach(tables::add);
       for (String table : tables) {
@@ -150,19 +163,17 @@ final class SiteMatcher {
                       source.table() != null && tables.stream().noneMatch(source::isCalled))) {
         score--;
       }
-      Set<Lineage.Column> read = Lineage.of(keyColumns(input, target)).columns();
-      side.keys().forEach(key -> addKey(key, read));
-      score += !side.keys().isEmpty() && side.keys().size() == input.keys().size() ? 1 : 0;
+      side.keys().forEach(key -> addKey(key, input.read()));
+      score += !side.keys().isEmpty() && side.keys().size() == input.keys() ? 1 : 0;
     }
 
     private void addKey(Site.Key key, Set<Lineage.Column> read) {
       String column = key.column();
       String table = key.table();
       if (column != null) {
+        String root = column.contains(".") ? column.substring(0, column.indexOf('.')) : column;
         List<Lineage.Column> named =
-            read.stream()
-                .filter(each -> each.name().equalsIgnoreCase(column.replaceFirst("\\..*", "")))
-                .toList();
+            read.stream().filter(each -> each.name().equalsIgnoreCase(root)).toList();
         boolean inTable =
             table != null && named.stream().anyMatch(each -> each.source().isCalled(table));
         score += inTable ? SAME_COLUMN : named.isEmpty() ? -SAME_NAME : SAME_NAME;

@@ -55,7 +55,7 @@ final class SplitOrJoin {
       branches.add(unmatched(join, either, options));
     }
     return Draft.same(
-        Branches.unite(join, branches),
+        Branches.unite(join, null, branches),
         Text.of(
             "Each alternative becomes a hash join instead of comparing every pair of rows; it reads both sides {} times.",
             branches.size()));

@@ -109,10 +109,10 @@ public final class Functions {
         .anyMatch(call -> CLOCKS.contains(call.word()) || call.word().equals("CURRENT_DATE"));
   }
 
-  /** What could make a second reading of a relation return other rows; null if nothing. */
-  public static @Nullable String unrepeatable(Node relation, Script script) {
-    List<Node> parts = new ArrayList<>(script.ctesFor(List.of(relation)));
-    parts.add(relation);
+  /** What could make a second reading of these inputs return other rows; null if nothing. */
+  public static @Nullable String unrepeatable(List<Node> inputs, Script script) {
+    List<Node> parts = new ArrayList<>(script.ctesFor(inputs));
+    parts.addAll(inputs);
     for (Node part : parts) {
       if (isVolatile(part, script)) {
         return "a random value";

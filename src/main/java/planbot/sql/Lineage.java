@@ -27,9 +27,9 @@ public final class Lineage {
     return lineage.follow();
   }
 
-  public static Lineage ofOutput(Node query, String name, Script script) {
+  public static Lineage ofOutput(Node query, int position, Script script) {
     Lineage lineage = new Lineage();
-    lineage.enter(query, name, Outputs.of(query, script).names().indexOf(name), script);
+    lineage.enter(query, Outputs.of(query, script).names().get(position), position, script);
     return lineage.follow();
   }
 
@@ -100,8 +100,7 @@ public final class Lineage {
     for (Node select : Outputs.selects(query)) {
       Scope scope = script.scopeOf(select);
       List<Node> items = scope.items();
-      boolean byPosition =
-          !name.isEmpty() && position >= 0 && position < items.size() && scope.stars().isEmpty();
+      boolean byPosition = position >= 0 && position < items.size() && scope.stars().isEmpty();
       for (Node item : byPosition ? List.of(items.get(position)) : items) {
         if (item.is(Syntax.STAR)) {
           scope.coveredBy(item).stream()

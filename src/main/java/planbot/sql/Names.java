@@ -60,7 +60,9 @@ public final class Names {
 
   /** The parts of a name, unquoted and joined by dots. */
   public static String dotted(List<String> path) {
-    return path.stream().map(Names::unquote).collect(Collectors.joining("."));
+    return path.size() == 1
+        ? unquote(path.get(0))
+        : path.stream().map(Names::unquote).collect(Collectors.joining("."));
   }
 
   private static String escaped(String value, String quote) {

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class Scope {
   private final Script script;
   private final Node node;
+  private final List<Node> stars;
   private final List<Source> sources = new ArrayList<>();
   private final List<Node> joinNodes = new ArrayList<>();
   private final Set<String> usingColumns = new HashSet<>();
@@ -25,6 +26,7 @@ public final class Scope {
   Scope(Script script, Node node) {
     this.script = script;
     this.node = node;
+    stars = node.has(Syntax.ITEMS) ? node.only(Syntax.ITEMS).children(Syntax.STAR) : List.of();
     Node from = node.child(Syntax.FROM);
     for (Node part :
         from == null
@@ -68,7 +70,7 @@ public final class Scope {
   }
 
   public List<Node> stars() {
-    return items().stream().filter(item -> item.is(Syntax.STAR)).toList();
+    return stars;
   }
 
   public boolean hasModifier(String word) {

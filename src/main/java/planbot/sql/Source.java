@@ -1,10 +1,14 @@
 package planbot.sql;
 
 import java.util.Locale;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One table, CTE, subquery or array in a FROM clause. */
 public record Source(Scope scope, Node node) {
+  /** A table's name that cannot serve as its alias. */
+  private static final Pattern NO_ALIAS = Pattern.compile("^\\d|[.*$-]");
+
   /** Whether a source has a column. */
   public enum Has {
     YES,
@@ -16,8 +20,7 @@ public record Source(Scope scope, Node node) {
   public @Nullable String qualifier() {
     Node named = node.has(Syntax.ALIAS) ? node.only(Syntax.ALIAS) : node;
     if (!(named.is(Syntax.ALIAS) || named.is(Syntax.TABLE))
-        || named.name().contains(".")
-        || named.name().contains("*")) {
+        || (named.is(Syntax.TABLE) && NO_ALIAS.matcher(named.name()).find())) {
       return null;
     }
     return named.path().get(named.path().size() - 1);
@@ -54,17 +57,20 @@ public record Source(Scope scope, Node node) {
       return false;
     }
     for (Scope around = scope; around != null; around = around.outer()) {
-      if (around.sources().stream()
-          .anyMatch(
-              other ->
-                  other.node.start() != node.start()
-                      && other.answersTo(node.name(0))
-                      && (other.node.has(Syntax.ALIAS)
-                          || !other.node.name(0).equals(node.name(0))))) {
+      if (around.sources().stream().anyMatch(this::readsFieldOf)) {
         return true;
       }
     }
     return false;
+  }
+
+  /** After {@code sales.sales}, {@code sales.items} is still a table. */
+  private boolean readsFieldOf(Source other) {
+    boolean sameSchema =
+        !other.node.has(Syntax.ALIAS)
+            && other.node.path().size() > 1
+            && other.node.name(0).equals(node.name(0));
+    return !other.equals(this) && other.answersTo(node.name(0)) && !sameSchema;
   }
 
   /** Names that a CTE or an alias gives the columns, in place of the query's own. */
@@ -94,8 +100,7 @@ public record Source(Scope scope, Node node) {
 
   /** Whether a plan's name for a table, which may be longer, shorter or an alias, fits this one. */
   public boolean isCalled(String planName) {
-    String theirs =
-        planName.toLowerCase(Locale.ROOT).replace(':', '.').replaceFirst("\\$\\w+$", "");
+    String theirs = planName.toLowerCase(Locale.ROOT).replace(':', '.');
     if (answersTo(theirs)) {
       return true;
     }

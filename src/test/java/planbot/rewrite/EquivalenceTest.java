@@ -17,6 +17,7 @@ import planbot.sql.Dialect;
 /** Runs rewrites against their originals. {@code -Dplanbot.cases=10000} runs more of them. */
 class EquivalenceTest {
   private static final int CASES = Integer.getInteger("planbot.cases", 400);
+  private static final String CONDITIONAL = "(conditional, with the condition met)";
   private static final int QUERIES_PER_DATA_SET = 6;
 
   @ParameterizedTest
@@ -30,7 +31,10 @@ class EquivalenceTest {
     int made = 0;
     try (TestEngine engine = new TestEngine(dialect)) {
       engine.execute(RandomData.TABLES);
-      while (compared.values().stream().mapToInt(n -> n).sum() < CASES && faults.size() < 5) {
+      while (compared.values().stream().mapToInt(n -> n).sum()
+                  - compared.getOrDefault(CONDITIONAL, 0)
+              < CASES
+          && faults.size() < 5) {
         if (made++ % QUERIES_PER_DATA_SET == 0) {
           engine.execute(RandomData.refill(random));
         }
@@ -90,7 +94,8 @@ class EquivalenceTest {
         if (holds) {
           running = rewrite.sql();
           assertThat(result.rows()).isEqualTo(original.rows());
-          compared.merge(rewrite.id(), rewrite.effect() == Effect.SAME ? 1 : 0, Integer::sum);
+          compared.merge(
+              rewrite.effect() == Effect.SAME ? rewrite.id() : CONDITIONAL, 1, Integer::sum);
         }
         if (holds && withProbes && rewrite.comparison() != null) {
           running = rewrite.comparison().sql();

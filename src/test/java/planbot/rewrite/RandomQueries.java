@@ -83,7 +83,9 @@ final class RandomQueries {
     if (inWhere) {
       filters.add("(" + condition + ")");
     } else if (condition.equals("f.k = d.k") && random.nextBoolean()) {
-      from += pick(" USING (k)", " USING (k, j)");
+      from +=
+          pick(" USING (k)", " USING (k, j)")
+              + pick("", " LEFT JOIN (SELECT x AS k, z AS z2 FROM extra) m USING (k)");
     } else {
       from +=
           " ON "
@@ -141,6 +143,7 @@ final class RandomQueries {
 
   private String equality() {
     return pick(
+        "f.k = d.k",
         "f.k = d.k",
         "f.k = d.k",
         "f.k = d.k",

@@ -1,0 +1,131 @@
+package planbot.bench;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import planbot.diagnosis.Cause;
+import planbot.plan.Engine;
+import planbot.plan.Site;
+import planbot.rewrite.Diagnoses;
+import planbot.rewrite.Forced;
+import planbot.sql.Dialect;
+import planbot.sql.Parser;
+import planbot.sql.SyntaxException;
+
+/**
+ * How advice scales with a statement's size. Given a folder of real SQL (see {@link SqlCorpus}),
+ * also how much of it parses, and where rewrites apply.
+ */
+public final class SqlParserBenchmark {
+  private SqlParserBenchmark() {}
+
+  public static void main(String[] arguments) throws IOException {
+    for (Dialect dialect : arguments.length == 0 ? new Dialect[0] : Dialect.values()) {
+      coverage(SqlCorpus.read(Path.of(arguments[0]), dialect), dialect);
+    }
+    String join = " FROM d.events e JOIN d.customers c ON c.id = e.customer_id";
+    scaling(
+        "chain of CTEs",
+        "WITH t0 AS (SELECT e.id, e.k" + join + ")",
+        i ->
+            ",\nt"
+                + i
+                + " AS (SELECT a.id, b.k FROM t"
+                + (i - 1)
+                + " a JOIN d.other b ON a.k = b.k WHERE b.v > 5)",
+        "\nSELECT * FROM t1");
+    scaling("long IN list", "SELECT e.id" + join + " WHERE e.v IN (0", i -> ", " + i, ")");
+    scaling(
+        "many filters",
+        "SELECT e.id" + join + " WHERE e.v > 0",
+        i -> "\nAND c.name <> 'name " + i + "'",
+        "");
+    scaling(
+        "wide select list",
+        "SELECT e.id",
+        i ->
+            ",\nSUM(CASE WHEN e.kind = 'kind "
+                + i
+                + "' AND e.amount > 0 THEN e.amount ELSE 0 END) AS total_of_kind_"
+                + i,
+        join + " GROUP BY 1");
+  }
+
+  private static void coverage(List<SqlCorpus.Entry> entries, Dialect dialect) {
+    List<Long> times = new ArrayList<>();
+    Map<String, List<Forced.Attempt>> attempts = new TreeMap<>();
+    for (SqlCorpus.Entry entry : entries) {
+      try {
+        long start = System.nanoTime();
+        Parser.statements(entry.sql(), dialect);
+        times.add(System.nanoTime() - start);
+        Forced.everywhere(entry.sql(), dialect)
+            .forEach(
+                attempt ->
+                    attempts.computeIfAbsent(attempt.id(), id -> new ArrayList<>()).add(attempt));
+      } catch (SyntaxException e) {
+        System.out.println("  not parsed: " + entry.file() + ": " + e.getMessage());
+      }
+    }
+    Collections.sort(times);
+    System.out.printf(
+        "%s: %d of %d statements parse, median %.2f ms%n",
+        dialect, times.size(), entries.size(), times.get(times.size() / 2) / 1e6);
+    attempts.forEach(
+        (id, tried) -> {
+          Map<String, Long> reasons =
+              tried.stream()
+                  .filter(attempt -> attempt.reason() != null)
+                  .collect(Collectors.groupingBy(Forced.Attempt::reason, Collectors.counting()));
+          System.out.printf(
+              "  %s: applied at %d of %d sites, %d would not parse%n",
+              id,
+              tried.stream().filter(attempt -> attempt.rewrite() != null).count(),
+              tried.size(),
+              tried.stream()
+                  .filter(
+                      attempt ->
+                          attempt.reason() != null && attempt.reason().contains("would not parse"))
+                  .count());
+          reasons.entrySet().stream()
+              .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+              .limit(3)
+              .forEach(
+                  reason ->
+                      System.out.println("      " + reason.getValue() + " " + reason.getKey()));
+        });
+  }
+
+  private static void scaling(String shape, String head, IntFunction<String> piece, String tail) {
+    Site site =
+        Site.of(
+            Site.Kind.JOIN,
+            Diagnoses.side("d.events", 1_000_000, "customer_id"),
+            Diagnoses.side("d.customers", 1_000, "id"));
+    List<Double> best = new ArrayList<>();
+    int rewrites = 0;
+    for (int size : List.of(1_000_000, 100_000)) {
+      StringBuilder sql = new StringBuilder(head);
+      for (int i = 1; sql.length() < size; i++) {
+        sql.append(piece.apply(i));
+      }
+      long fastest = Long.MAX_VALUE;
+      for (int run = 0; run < 3; run++) {
+        long start = System.nanoTime();
+        rewrites =
+            Diagnoses.advise(Engine.BIGQUERY, sql + tail, Cause.SKEW, site).rewrites().size();
+        fastest = Math.min(fastest, System.nanoTime() - start);
+      }
+      best.add(fastest / 1e6);
+    }
+    System.out.printf(
+        "%s, %d rewrites: 100 KB %.0f ms, 1 MB %.0f ms, %.1fx%n",
+        shape, rewrites, best.get(1), best.get(0), best.get(0) / best.get(1));
+  }
+}
