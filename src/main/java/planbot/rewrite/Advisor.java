@@ -172,11 +172,13 @@ public final class Advisor {
         .map(Finding::site)
         .filter(Objects::nonNull)
         .flatMap(site -> site.sides().stream())
-        .flatMap(side -> side.keys().stream())
         .forEach(
-            key -> {
-              if (key.table() != null && key.column() != null) {
-                known.add(new Script.KnownColumn(key.table(), key.column()));
+            side -> {
+              for (Site.Key key : side.keys()) {
+                List<String> tables = key.table() == null ? side.tables() : List.of(key.table());
+                if (key.column() != null && (key.table() != null || tables.size() > 1)) {
+                  known.add(new Script.KnownColumn(tables, key.column()));
+                }
               }
             });
     return known;

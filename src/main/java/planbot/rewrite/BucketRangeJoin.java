@@ -22,9 +22,6 @@ import planbot.sql.Syntax;
  * cost nothing.
  */
 final class BucketRangeJoin {
-  /** The ranges meet this many buckets instead of every point. */
-  private static final int NUMBER_BUCKETS = 256;
-
   private final Join join;
   private final Range range;
   private final Editor editor;
@@ -75,8 +72,8 @@ final class BucketRangeJoin {
     String scale = width.isEmpty() ? "" : scale(point, width);
     String bucketOfPoint =
         matchesNull
-            ? "COALESCE(" + bucketOf(point, type, width) + ", '')"
-            : bucketOf(point, type, width);
+            ? "COALESCE(" + type.bucketOf(point, width, editor.bigQuery()) + ", '')"
+            : type.bucketOf(point, width, editor.bigQuery());
     String bucket = column("bucket");
     String first = column("first");
     String last = column("last");
@@ -99,7 +96,7 @@ final class BucketRangeJoin {
             + "  FROM "
             + points.node().text()
             + scale
-            + Editor.where(Filters.movable(points), line + "  ")
+            + Terms.where(Filters.movable(points), line + "  ")
             + line
             + "  GROUP BY 1"
             + line
@@ -167,7 +164,7 @@ final class BucketRangeJoin {
             + high
             + " FROM "
             + ranges.node().text()
-            + Editor.where(Filters.movable(ranges), line + "  ")
+            + Terms.where(Filters.movable(ranges), line + "  ")
             + ") AS "
             + editor.fresh("bounds");
     editor.attach(
@@ -210,48 +207,18 @@ final class BucketRangeJoin {
     return "CASE WHEN " + overlap + " THEN " + bucket + " END";
   }
 
-  private String bucketOf(String point, ValueType type, String width) {
-    String text = "CAST(" + point + (editor.bigQuery() ? " AS STRING)" : " AS VARCHAR)");
-    return switch (type) {
-      case TIME -> "CAST(" + point + " AS DATE)";
-      case NUMBER -> "FLOOR(" + asFloat(point) + " / " + width + ")";
-      // Works for any type: the day of a date or time, else the first digits and the magnitude.
-      case UNKNOWN ->
-          "RPAD(LEFT("
-              + text
-              + ", CASE WHEN STRPOS("
-              + text
-              + ", '-') = 5 THEN 10 ELSE 3 END), LENGTH("
-              + text
-              + "), '0')";
-    };
-  }
-
-  /** One row with the width of a bucket, taken from the data. */
+  /** One row with the width of a bucket. */
   private String scale(String point, String width) {
-    String value = asFloat(point);
-    String finite =
-        editor.bigQuery()
-            ? "IF(IS_NAN(" + value + ") OR IS_INF(" + value + "), NULL, " + value + ")"
-            : value;
     return line
-        + "CROSS JOIN (SELECT COALESCE(NULLIF(MAX("
-        + finite
-        + ") - MIN("
-        + finite
-        + "), 0), 1) / "
-        + NUMBER_BUCKETS
+        + "CROSS JOIN (SELECT "
+        + ValueType.width(point, editor.bigQuery())
         + " AS "
         + width
         + " FROM "
         + points.node().text()
-        + Editor.where(Filters.movable(points), line + "  ")
+        + Terms.where(Filters.movable(points), line + "  ")
         + ") AS "
         + editor.fresh("scale");
-  }
-
-  private String asFloat(String value) {
-    return "CAST(" + value + (editor.bigQuery() ? " AS FLOAT64)" : " AS FLOAT8)");
   }
 
   private String column(String stem) {

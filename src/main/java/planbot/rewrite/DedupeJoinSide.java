@@ -43,7 +43,7 @@ final class DedupeJoinSide {
         "*",
         filters,
         "QUALIFY ROW_NUMBER() OVER (PARTITION BY " + partition + ") = 1");
-    editor.removeTerms(filters);
+    Terms.remove(filters, source.scope(), editor.edits());
     Text name = Text.name(source.label());
     return Draft.changes(
         editor.edits(),

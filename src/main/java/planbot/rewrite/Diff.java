@@ -8,9 +8,16 @@ import planbot.sql.Edits;
 
 /** The lines that some edits change, each hunk after one line of context. */
 final class Diff {
+  /** Enough to show a whole ON clause between a change before it and one after. */
+  private static final int MOST_LINES_BETWEEN = 4;
+
+  /** In place of a line's number, where lines are left out. */
+  private static final int GAP = -1;
+
   private final List<String> before;
   private final List<String> after;
   private final List<Line> lines = new ArrayList<>();
+  private int shown;
 
   /** A line by its number, so that the same lines can be taken from the masked statements. */
   private record Line(char sign, int index) {}
@@ -34,7 +41,11 @@ final class Diff {
     List<String> fresh = split(rewritten);
     List<String> texts =
         lines.stream()
-            .map(line -> (line.sign == '+' ? fresh : old).get(line.index).stripTrailing())
+            .map(
+                line ->
+                    line.index == GAP
+                        ? ""
+                        : (line.sign == '+' ? fresh : old).get(line.index).stripTrailing())
             .toList();
     int indent =
         texts.stream()
@@ -45,9 +56,11 @@ final class Diff {
     return IntStream.range(0, lines.size())
         .mapToObj(
             i ->
-                lines.get(i).sign
-                    + " "
-                    + texts.get(i).substring(Math.min(indent, texts.get(i).length())))
+                lines.get(i).index == GAP
+                    ? "  …"
+                    : lines.get(i).sign
+                        + " "
+                        + texts.get(i).substring(Math.min(indent, texts.get(i).length())))
         .collect(Collectors.joining("\n"));
   }
 
@@ -79,9 +92,14 @@ final class Diff {
     while (head + tail < most && before.get(oldTo - 1 - tail).equals(after.get(newTo - 1 - tail))) {
       tail++;
     }
-    if (oldFrom + head > 0) {
-      lines.add(new Line(' ', oldFrom + head - 1));
+    int first = oldFrom + head;
+    boolean near = !lines.isEmpty() && first - shown <= MOST_LINES_BETWEEN;
+    if (!near && !lines.isEmpty()) {
+      lines.add(new Line(' ', GAP));
     }
+    IntStream.range(near ? shown : Math.max(0, first - 1), first)
+        .forEach(i -> lines.add(new Line(' ', i)));
+    shown = oldTo - tail;
     IntStream.range(oldFrom + head, oldTo - tail).forEach(i -> lines.add(new Line('-', i)));
     IntStream.range(newFrom + head, newTo - tail).forEach(i -> lines.add(new Line('+', i)));
   }

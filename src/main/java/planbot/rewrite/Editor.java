@@ -1,9 +1,7 @@
 package planbot.rewrite;
 
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import planbot.sql.Dialect;
@@ -99,30 +97,6 @@ final class Editor {
     }
   }
 
-  /** Takes terms out of their ON or WHERE. */
-  void removeTerms(List<Node> terms) {
-    Set<Node> gone = new HashSet<>(terms);
-    Node where = scope.clause(Syntax.WHERE);
-    if (where != null && gone.containsAll(scope.whereTerms())) {
-      edits.remove(where.start(), where.end());
-      gone.removeIf(where::contains);
-    }
-    for (Node parent : gone.stream().map(Node::parent).distinct().toList()) {
-      List<Node> siblings = parent.children();
-      if (gone.containsAll(siblings)) {
-        edits.replace(siblings.get(0).start(), siblings.get(siblings.size() - 1).end(), "TRUE");
-        continue;
-      }
-      boolean leads = true;
-      for (int i = 0; i < siblings.size(); i++) {
-        leads &= gone.contains(siblings.get(i));
-        if (gone.contains(siblings.get(i))) {
-          removeTerm(siblings.get(i), siblings.get(leads ? i + 1 : i - 1));
-        }
-      }
-    }
-  }
-
   /** Joins more to one side of a join before the join itself happens. */
   void attach(Join join, Side side, Source anchor, String joins) {
     Node operand = join.operand(side);
@@ -151,11 +125,23 @@ final class Editor {
     edits.surround(
         source.node(),
         "(" + line + "SELECT " + columns + line + "FROM ",
-        where(filters, line)
+        Terms.where(filters, line)
             + (tail.isEmpty() ? "" : line + tail)
             + edits.newLine(source.node().start())
             + ")"
             + (name == null ? "" : " AS " + name));
+  }
+
+  /** A source's used columns. In BigQuery a bare name that is also the source's means its row. */
+  List<String> columnsOf(Source source, Usage usage) {
+    return usage.columns().entrySet().stream()
+        .map(
+            column ->
+                (bigQuery() && source.answersTo(column.getKey())
+                        ? Decline.ifNull(nameOf(source), "the table has no alias") + "."
+                        : "")
+                    + column.getValue())
+        .toList();
   }
 
   /** Keeps new columns out of {@code SELECT *}. */
@@ -249,16 +235,6 @@ final class Editor {
         obstacle == null, "it would read its input twice, and that input has " + obstacle);
   }
 
-  static String where(List<Node> terms, String line) {
-    return terms.isEmpty() ? "" : line + "WHERE " + conjunction(terms, line + "  AND ");
-  }
-
-  static String conjunction(List<Node> terms, String and) {
-    return terms.stream()
-        .map(term -> term.is(Syntax.OR) ? "(" + term.text() + ")" : term.text())
-        .collect(Collectors.joining(and));
-  }
-
   private boolean passesNameOn(Node node) {
     Node parent = node.parent();
     return parent.is(Syntax.CAST)
@@ -276,18 +252,8 @@ final class Editor {
     if (clause.child(0).is(Syntax.OR)) {
       edits.surround(clause.child(0), "(", ")");
     }
-    edits.insert(clause.end(), line + "AND " + condition);
-  }
-
-  /** A term goes with the AND between it and its neighbour, unless a comment is there too. */
-  private void removeTerm(Node term, Node neighbour) {
-    boolean leads = term.start() < neighbour.start();
-    int gap = leads ? term.end() : neighbour.end();
-    int gapEnd = leads ? neighbour.start() : term.start();
-    if (scope.script().text().substring(gap, gapEnd).strip().equalsIgnoreCase("AND")) {
-      edits.replace(Math.min(gap, term.start()), Math.max(gapEnd, term.end()), "");
-    } else {
-      edits.replace(term, "TRUE");
-    }
+    // Line up with the last term where that has a line of its own.
+    String own = edits.newLine(clause.end());
+    edits.insert(clause.end(), (own.length() > line.length() ? own : line) + "AND " + condition);
   }
 }

@@ -67,6 +67,7 @@ final class PreAggregate {
       }
       Decline.unless(
           !Functions.isUserDefined(call, scope.script())
+              || call.own(Syntax.CALL).stream().anyMatch(Functions::isAggregate)
               || (listsKeys && groupKeys.stream().anyMatch(key -> key.contains(call))),
           "a user-defined function may be an aggregate");
     }
@@ -75,12 +76,12 @@ final class PreAggregate {
     moved.addAll(filters);
     Usage usage = Usage.of(source, moved);
     Decline.unless(usage.exact(), "some columns do not say which table they come from");
-    keys.addAll(0, usage.columns().values());
+    keys.addAll(0, editor.columnsOf(source, usage));
     Decline.unless(!keys.isEmpty(), "the join has no key");
     String ordinals = KeyProbes.ordinals(keys.size());
     partials.forEach((partial, name) -> keys.add(partial + " AS " + name));
     editor.standIn(source, usage, String.join(", ", keys), filters, "GROUP BY " + ordinals);
-    editor.removeTerms(filters);
+    Terms.remove(filters, source.scope(), editor.edits());
     Text why =
         Text.of(
             "Sums {} up before the join, so a hot key arrives as a few rows; it costs one more aggregation, and gains little if few rows share their grouped columns.",

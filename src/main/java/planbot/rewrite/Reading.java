@@ -73,7 +73,7 @@ record Reading(Scope scope, Node relation, List<Node> filters) {
   String from(boolean channel, String... more) {
     List<Node> kept = filters.stream().filter(filter -> !channel || !isPrivate(filter)).toList();
     List<String> terms =
-        new ArrayList<>(kept.isEmpty() ? List.of() : List.of(Editor.conjunction(kept, "\n  AND ")));
+        new ArrayList<>(kept.isEmpty() ? List.of() : List.of(Terms.conjunction(kept, "\n  AND ")));
     terms.addAll(List.of(more));
     return "FROM "
         + relation.text()

@@ -41,8 +41,12 @@ final class ShrinkJoinSide {
         !filters.isEmpty() || (drops && wasWider),
         "no filter can move, and no column can be dropped");
     editor.standIn(
-        source, usage, drops ? String.join(", ", usage.columns().values()) : "*", filters, "");
-    editor.removeTerms(filters);
+        source,
+        usage,
+        drops ? String.join(", ", editor.columnsOf(source, usage)) : "*",
+        filters,
+        "");
+    Terms.remove(filters, source.scope(), editor.edits());
     String what =
         filters.isEmpty()
             ? "Drops the unused columns of"

@@ -81,7 +81,7 @@ final class SplitOrJoin {
             "NOT EXISTS (SELECT 1 FROM "
                 + join.operand(Side.RIGHT).text()
                 + " WHERE "
-                + Editor.conjunction(terms, " AND ")
+                + Terms.conjunction(terms, " AND ")
                 + ")");
       }
     }

@@ -27,6 +27,34 @@ enum ValueType {
   private static final Pattern NUMBER_NAME =
       Pattern.compile("(.*_)?(num|int|sk|amount|price|score|age|weight|qty|quantity|epoch|ms)");
 
+  /** The ranges meet this many buckets instead of every point. */
+  private static final int NUMBER_BUCKETS = 256;
+
+  /** The bucket that holds a point. Only numbers use the {@link #width}. */
+  String bucketOf(String point, String width, boolean bigQuery) {
+    String text = "CAST(" + point + (bigQuery ? " AS STRING)" : " AS VARCHAR)");
+    return switch (this) {
+      case TIME -> "CAST(" + point + " AS DATE)";
+      case NUMBER -> "FLOOR(" + asFloat(point, bigQuery) + " / " + width + ")";
+      // Works for any type: the day of a date or time, else the first digits and the magnitude.
+      case UNKNOWN ->
+          "RPAD(LEFT(%1$s, CASE WHEN STRPOS(%1$s, '-') = 5 THEN 10 ELSE 3 END), LENGTH(%1$s), '0')"
+              .formatted(text);
+    };
+  }
+
+  /** An aggregate that gives a bucket's width from the data. It is never zero, NULL or NaN. */
+  static String width(String point, boolean bigQuery) {
+    String value = asFloat(point, bigQuery);
+    String finite =
+        bigQuery ? "IF(IS_NAN(%1$s) OR IS_INF(%1$s), NULL, %1$s)".formatted(value) : value;
+    return "COALESCE(NULLIF(MAX(%1$s) - MIN(%1$s), 0), 1) / ".formatted(finite) + NUMBER_BUCKETS;
+  }
+
+  private static String asFloat(String value, boolean bigQuery) {
+    return "CAST(" + value + (bigQuery ? " AS FLOAT64)" : " AS FLOAT8)");
+  }
+
   /** These values are compared with one another, so a sign on any of them counts for all. */
   static ValueType guess(List<Node> values, Scope scope) {
     List<Node> definitions = new ArrayList<>(values);

@@ -127,23 +127,32 @@ public record Join(Scope scope, Node node) {
         return Set.of();
       }
       if (part.is(Syntax.COLUMN)) {
-        Source owner = scope.owner(part);
-        if (owner == null || !node.contains(owner.node())) {
+        List<Source> owners = scope.candidates(part);
+        Side side = sideHolding(owners);
+        if (side == null) {
           return Set.of();
         }
-        sides.add(operand(Side.LEFT).contains(owner.node()) ? Side.LEFT : Side.RIGHT);
+        sides.add(side);
       }
     }
     return sides;
   }
 
+  private @Nullable Side sideHolding(List<Source> sources) {
+    return Stream.of(Side.values())
+        .filter(
+            side ->
+                !sources.isEmpty()
+                    && sources.stream().allMatch(source -> operand(side).contains(source.node())))
+        .findFirst()
+        .orElse(null);
+  }
+
   private Key usingKey(Node using, int index, Side side) {
     String name = using.name(index);
     List<Source> candidates = sources(side);
-    Source owner =
-        candidates.size() == 1
-            ? candidates.get(0)
-            : scope.ownerAmong(candidates, name).orElse(null);
+    List<Source> owners = candidates.size() == 1 ? candidates : scope.among(candidates, name);
+    Source owner = owners.size() == 1 ? owners.get(0) : null;
     // After a right or full join, the merged column is no longer any one table's.
     if (owner != null
         && Join.isOptional(owner.node(), operand(side))

@@ -37,9 +37,9 @@ public final class Lineage {
   public static List<Column> columnsOf(Node expression, Scope scope) {
     List<Column> read = new ArrayList<>();
     for (Node column : expression.own(Syntax.COLUMN)) {
-      Source owner = scope.owner(column);
+      List<Source> owners = scope.candidates(column);
       String name = column.name(Math.min(scope.qualifierLength(column), column.path().size() - 1));
-      (owner == null ? scope.sources() : List.of(owner))
+      (owners.isEmpty() ? scope.sources() : owners)
           .stream()
               .filter(source -> source.has(name) != Source.Has.NO)
               .forEach(source -> read.add(new Column(source, name)));

@@ -21,7 +21,7 @@ public final class Scope {
   private final Set<String> usingColumns = new HashSet<>();
   private final Map<String, Node> itemsByName = new HashMap<>();
   private @Nullable Map<Source, Set<String>> qualifiedColumns;
-  private final Map<String, Optional<Source>> bareOwners = new HashMap<>();
+  private final Map<String, List<Source>> bareCandidates = new HashMap<>();
 
   Scope(Script script, Node node) {
     this.script = script;
@@ -154,27 +154,53 @@ public final class Scope {
 
   /** The source that a column surely comes from; null when that cannot be told. */
   public @Nullable Source owner(Node column) {
+    List<Source> candidates = candidates(column);
+    return candidates.size() == 1 ? candidates.get(0) : null;
+  }
+
+  /** The sources of which one surely has a column; empty if it may be no column of any. */
+  public List<Source> candidates(Node column) {
     int qualifier = qualifierLength(column);
     if (qualifier > 0) {
-      return named(column.name(qualifier - 1)).get(0);
+      return named(column.name(qualifier - 1));
     }
     String name = column.name(0);
     if (aliased(column) != null
         || usingColumns.contains(name)
         || script.definitionOf(name) != null) {
-      return null;
+      return List.of();
     }
-    return bareOwners.computeIfAbsent(name, bare -> ownerAmong(sources, bare)).orElse(null);
+    for (Node join : joinNodes) {
+      if (join.has(Syntax.ON) && join.only(Syntax.ON).contains(column)) {
+        return among(sourcesIn(join), name);
+      }
+    }
+    return bareCandidates.computeIfAbsent(name, bare -> among(sources, bare));
   }
 
-  /** The one of these sources that has a column, given that one of them does. */
-  public Optional<Source> ownerAmong(List<Source> candidates, String column) {
+  /** Those of these sources that can have a column, given that just one of them does. */
+  List<Source> among(List<Source> visible, String column) {
     List<Source> sure =
-        candidates.stream().filter(source -> source.has(column) == Source.Has.YES).toList();
-    if (sure.isEmpty() && outer() == null) {
-      sure = candidates.stream().filter(source -> source.has(column) == Source.Has.MAYBE).toList();
+        visible.stream().filter(source -> source.has(column) == Source.Has.YES).toList();
+    if (!sure.isEmpty() || outer() != null) {
+      return sure;
     }
-    return sure.size() == 1 ? Optional.of(sure.get(0)) : Optional.empty();
+    List<Source> possible =
+        visible.stream().filter(source -> source.has(column) == Source.Has.MAYBE).toList();
+    return script.knownColumns().stream()
+        .filter(
+            known ->
+                known.column().equalsIgnoreCase(column)
+                    && known.tables().stream()
+                        .allMatch(
+                            table -> possible.stream().anyMatch(source -> source.isCalled(table))))
+        .map(
+            known ->
+                possible.stream()
+                    .filter(source -> known.tables().stream().anyMatch(source::isCalled))
+                    .toList())
+        .findFirst()
+        .orElse(possible);
   }
 
   /** The select item that a bare name may refer to. In Redshift a table's column can still win. */

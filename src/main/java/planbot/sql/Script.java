@@ -24,8 +24,8 @@ public final class Script {
   private final Map<Node, Outputs> outputs = new HashMap<>();
   private final Map<String, Node> definitions = new LinkedHashMap<>();
 
-  /** A column that a table is known to have, from the plan. The table may be given by its alias. */
-  public record KnownColumn(String table, String column) {}
+  /** A column that the plan shows one of these tables to have. A table may go by its alias. */
+  public record KnownColumn(List<String> tables, String column) {}
 
   /**
    * Parses the text.

@@ -94,7 +94,8 @@ public record Source(Scope scope, Node node) {
                 known ->
                     known.column().equalsIgnoreCase(column)
                         && table() != null
-                        && isCalled(known.table()));
+                        && known.tables().size() == 1
+                        && isCalled(known.tables().get(0)));
     return planShowsIt || scope.qualifiedColumns(this).contains(column) ? Has.YES : Has.MAYBE;
   }
 

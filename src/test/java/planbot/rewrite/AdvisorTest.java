@@ -175,6 +175,34 @@ class AdvisorTest {
   }
 
   @Test
+  void aKeyTracedOnlyToASideStillFindsItsJoin() {
+    Site.Side either =
+        new Site.Side(
+            List.of("items", "orders"), List.of(new Site.Key(null, "o_custkey", null)), 99L);
+    String sql =
+        "select 1 from items join orders on i_order = o_key\njoin customer on o_custkey = c_custkey";
+    assertThat(
+            advise(
+                    REDSHIFT,
+                    sql,
+                    Cause.BROADCAST,
+                    Site.of(Kind.JOIN, either, side("customer", 9, "c_custkey")))
+                .line())
+        .isEqualTo(2);
+  }
+
+  @Test
+  void aDiffMarksTheLinesThatItLeavesOut() {
+    String sql =
+        "SELECT *,\n"
+            + " 1 AS one,\n".repeat(9)
+            + " 2 AS two\nFROM shop.events e\nJOIN shop.customers c ON c.id = e.customer_id";
+    assertThat(advise(BIGQUERY, sql, Cause.SKEW, SKEWED).rewrites().get(1).diff())
+        .startsWith(
+            "- SELECT *,\n+ SELECT * EXCEPT (planbot_salt),\n  …\n  FROM shop.events e\n- JOIN");
+  }
+
+  @Test
   void aMergesOwnJoinGetsProbesWithItsPartitionFilter() {
     Advice advice =
         advise(

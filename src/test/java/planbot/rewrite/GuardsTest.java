@@ -59,6 +59,7 @@ class GuardsTest {
       filter-null-key | REDSHIFT | SELECT 1 FROM a JOIN b ON(a.k=b.k)WHERE a.v=1 | IS NOT NULL WHERE
       shrink-join-side | BIGQUERY | SELECT i FROM a JOIN b ON a.k = b.k, b.items i WHERE b.v > 1 | SELECT k, items FROM b WHERE b.v > 1
       shrink-join-side | BIGQUERY | SELECT a.v FROM a JOIN b ON a.k = b.k WHERE b.v > 1 AND EXISTS (SELECT 1 FROM c WHERE c.j = b.j) | SELECT k, j FROM b
+      shrink-join-side | BIGQUERY | SELECT tier.tier FROM a JOIN d.tier ON a.k = tier.k WHERE tier.v > 1 | SELECT tier.tier, k FROM d.tier
       shrink-join-side | BIGQUERY | SELECT anyones FROM a JOIN b ON a.k = b.k WHERE b.v > 1 | SELECT * FROM b
       split-or-join | BIGQUERY | SELECT DATE_TRUNC(a.d, MONTH) m, lib.total(b.v) t FROM a JOIN b ON a.k = b.k OR a.j = b.j GROUP BY m | SELECT a.d, b.v FROM a
       array-agg-dedup | BIGQUERY | SELECT * FROM t QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY v NULLS LAST) = 1 | ORDER BY (v) IS NULL, v LIMIT 1
