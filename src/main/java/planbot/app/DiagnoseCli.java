@@ -9,6 +9,7 @@ import planbot.diagnosis.Diagnosis;
 import planbot.report.Answer;
 import planbot.report.DiagnosisJson;
 import planbot.report.DiagnosisReport;
+import planbot.report.Report;
 import planbot.report.chart.Charts;
 import planbot.service.Refusal;
 
@@ -51,8 +52,11 @@ final class DiagnoseCli implements Callable<Integer> {
     }
     try (Sources sources = new Sources(host, config)) {
       Answer answer = sources.open(String.join(" ", source), sql).full();
-      format.print(
-          host, DiagnosisReport.of(answer), answer.dialect(), () -> DiagnosisJson.print(answer));
+      Report report =
+          format.format == FormatOption.Format.MARKDOWN
+              ? DiagnosisReport.whole(answer)
+              : DiagnosisReport.of(answer);
+      format.print(host, report, answer.dialect(), () -> DiagnosisJson.print(answer));
       if (chart != null) {
         draw(answer.diagnosis(), chart);
       }

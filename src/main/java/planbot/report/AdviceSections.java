@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -22,17 +23,29 @@ import planbot.rewrite.Rewrite;
 /** The part of a thread that can be run: queries, then rewrites, best first. */
 final class AdviceSections {
 
+  private static final int MOST_BRIEF_REWRITES = 3;
+
   private final Answer answer;
 
   /** Two findings can point at one join, and nobody wants its query twice. */
   private final Set<String> shown = new HashSet<>();
 
-  private AdviceSections(Answer answer) {
+  private final boolean brief;
+  private int rewritesShown;
+
+  private AdviceSections(Answer answer, boolean brief) {
     this.answer = answer;
+    this.brief = brief;
   }
 
-  static List<Section> of(Answer answer) {
-    return new AdviceSections(answer).sections();
+  /** Every rewrite, each with its whole statement. */
+  static List<Section> whole(Answer answer) {
+    return new AdviceSections(answer, false).sections();
+  }
+
+  /** For a thread or a terminal: the best few rewrites, and only the best one whole. */
+  static List<Section> brief(Answer answer) {
+    return new AdviceSections(answer, true).sections();
   }
 
   private List<Section> sections() {
@@ -61,7 +74,27 @@ final class AdviceSections {
     if (!queries.isEmpty()) {
       sections.add(new Section("Run next", queries));
     }
-    sections.addAll(rewrites);
+    List<Section> kept =
+        brief ? rewrites.subList(0, Math.min(rewrites.size(), MOST_BRIEF_REWRITES)) : rewrites;
+    sections.addAll(kept);
+    if (brief && rewrites.size() > 1) {
+      List<Text> more =
+          rewrites.stream()
+              .skip(kept.size())
+              .map(
+                  section ->
+                      Text.of(
+                          "{}", section.title().replace("Rewrite: ", "").toLowerCase(Locale.ROOT)))
+              .toList();
+      sections.add(
+          new Section(
+              "Whole statements",
+              List.of(
+                  new Paragraph(
+                      Text.of(
+                          "Every rewrite{} is ready to run, with a query that compares its results, under Full SQL in Slack or with --format markdown.",
+                          more.isEmpty() ? "" : Text.of(", and also {},", Text.list(more, 4)))))));
+    }
     if (!declined.isEmpty()) {
       sections.add(
           new Section("Not offered", List.of(new Report.Bullets(List.copyOf(declined.values())))));
@@ -115,14 +148,17 @@ final class AdviceSections {
             "diff",
             rewrite.diff(),
             rewrite.channelDiff(),
-            "Open Full SQL for the whole statement, ready to run."));
+            rewritesShown == 0 ? "Open Full SQL for the whole statement, ready to run." : null));
     if (rewrite.conditionCheck() != null) {
       items.addAll(probe(rewrite.conditionCheck(), true));
     }
-    items.add(new Code(Text.of("The whole statement:"), "sql", rewrite.sql(), null, null));
-    if (rewrite.comparison() != null) {
+    if (!brief || rewritesShown == 0) {
+      items.add(new Code(Text.of("The whole statement:"), "sql", rewrite.sql(), null, null));
+    }
+    if (!brief && rewrite.comparison() != null) {
       items.addAll(probe(rewrite.comparison(), false));
     }
+    rewritesShown++;
     return new Section("Rewrite: " + rewrite.title(), items);
   }
 

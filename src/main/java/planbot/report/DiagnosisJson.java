@@ -26,7 +26,7 @@ public final class DiagnosisJson {
     Run run = diagnosis.run();
     QueryRef ref = run.ref();
     Lifecycle lifecycle = run instanceof BigQueryRun job ? Lifecycle.of(job) : null;
-    Report report = DiagnosisReport.of(answer);
+    Report report = DiagnosisReport.top(answer);
     List<Integer> ranks = IntStream.range(0, diagnosis.findings().size()).boxed().toList();
     return JsonObject.print(
         json -> {

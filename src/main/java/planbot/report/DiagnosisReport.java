@@ -42,10 +42,19 @@ public final class DiagnosisReport {
 
   private DiagnosisReport() {}
 
+  /** As a thread or a terminal shows it. */
   public static Report of(Answer answer) {
     return with(
         answer,
-        Stream.concat(findingSections(answer).stream(), AdviceSections.of(answer).stream())
+        Stream.concat(findingSections(answer).stream(), AdviceSections.brief(answer).stream())
+            .toList());
+  }
+
+  /** With every rewrite in full, for a document. */
+  public static Report whole(Answer answer) {
+    return with(
+        answer,
+        Stream.concat(findingSections(answer).stream(), AdviceSections.whole(answer).stream())
             .toList());
   }
 
@@ -61,7 +70,7 @@ public final class DiagnosisReport {
 
   /** With the part of the thread that waits for rewrites and dry runs. */
   public static Report advice(Answer answer) {
-    return with(answer, AdviceSections.of(answer));
+    return with(answer, AdviceSections.brief(answer));
   }
 
   private static Report with(Answer answer, List<Section> sections) {
@@ -85,7 +94,7 @@ public final class DiagnosisReport {
 
   /** The private view: the exact statement, its whole error, and the queries and rewrites. */
   public static Report exactSql(Answer answer) {
-    List<Section> sections = new ArrayList<>(AdviceSections.of(answer));
+    List<Section> sections = new ArrayList<>(AdviceSections.whole(answer));
     Run run = answer.diagnosis().run();
     Statement statement = run.statement();
     List<Report.Item> original = new ArrayList<>();

@@ -122,7 +122,7 @@ public enum Prose {
     }
     Report.Code code = (Report.Code) item;
     return (code.lead().isEmpty() ? "" : line(code.lead()) + "\n\n")
-        + code(code.language(), code.text().strip());
+        + code(code.language(), code.text().stripTrailing());
   }
 
   private String check(Report.Checklist.Line check) {

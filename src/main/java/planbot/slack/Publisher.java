@@ -152,7 +152,12 @@ public final class Publisher {
   public void snapshot(
       Work work, Subject subject, List<JsonNode> preface, Destination destination) {
     Answer answer = subject.diagnosed().latest();
-    Message top = Layout.of(masked(answer), preface, sqlAndShare(work.shortId(), answer)).top();
+    Message top =
+        Layout.of(
+                new MaskedReport(DiagnosisReport.top(answer), answer.dialect()),
+                preface,
+                sqlAndShare(work.shortId(), answer))
+            .top();
     Posting posting =
         services
             .postings()
@@ -179,10 +184,6 @@ public final class Publisher {
       amendLater(posting, diagnosed);
     }
     return diagnosed;
-  }
-
-  public static MaskedReport masked(Answer answer) {
-    return new MaskedReport(DiagnosisReport.of(answer), answer.dialect());
   }
 
   private Posting record(

@@ -24,6 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import planbot.Corpus;
 import planbot.StandIn.Fault;
 import planbot.app.TestBot;
+import planbot.warehouse.bigquery.FakeBigQuery;
 import planbot.warehouse.bigquery.TestJob;
 
 /**
@@ -309,6 +310,55 @@ class DiagnoseInSlackTest {
   }
 
   @Test
+  void withdrawsARewriteOnlyWhenBigQueryAcceptsTheOriginal() {
+    bot.awaitIdle();
+    bot.bigQuery.onDryRun(
+        sql ->
+            sql.contains("planbot_salt")
+                ? FakeBigQuery.error(400, "invalidQuery")
+                : FakeBigQuery.accepted());
+    person.plan(channel, bot.bigQuery.add(TestJob.skewed(id)));
+    bot.awaitIdle();
+    String unchecked = bot.newChannel();
+    bot.bigQuery.onDryRun(sql -> FakeBigQuery.error(400, "invalidQuery"));
+    person.plan(unchecked, bot.bigQuery.add(TestJob.skewed(id + "b")));
+    bot.awaitIdle();
+    bot.bigQuery.onDryRun(sql -> FakeBigQuery.accepted());
+
+    assertThat(bot.slack.sentTo(channel).toString())
+        .contains("salt-join: withdrawn")
+        .doesNotContain("planbot_salt");
+    assertThat(bot.slack.sentTo(unchecked).toString())
+        .contains("planbot_salt", "Not checked by BigQuery")
+        .doesNotContain("withdrawn");
+  }
+
+  @Test
+  void dryRunsWithTheJobsParametersAndDataset() {
+    ObjectNode job = TestJob.skewed(id);
+    ObjectNode query = job.withObject("/configuration/query");
+    query
+        .put("query", query.path("query").asText().replace("'partner-4417'", "@partner"))
+        .putObject("defaultDataset")
+        .put("projectId", "acme-prod")
+        .put("datasetId", channel);
+    ObjectNode parameter = query.withArray("queryParameters").addObject().put("name", "partner");
+    parameter.putObject("parameterType").put("type", "STRING");
+    parameter.putObject("parameterValue").put("value", "o'hidden");
+
+    person.plan(channel, bot.bigQuery.add(job));
+    bot.awaitIdle();
+
+    assertThat(bot.bigQuery.dryRuns())
+        .filteredOn(
+            run -> run.at("/configuration/query/defaultDataset/datasetId").asText().equals(channel))
+        .extracting(run -> run.at("/configuration/query/query").asText())
+        .anyMatch(sql -> sql.contains("'o\\'hidden'"))
+        .noneMatch(sql -> sql.contains("@partner"));
+    assertThat(bot.slack.sentTo(channel).toString()).doesNotContain("hidden");
+  }
+
+  @Test
   void keepsUsersTextAsText() {
     String hostile = "<!channel> <https://example.com|click> ```*x*``` @here";
     person.plan(
@@ -358,8 +408,11 @@ class DiagnoseInSlackTest {
             "Capacity: clear",
             "Skew: found",
             "Life cycle",
-            "Run next",
+            "most common keys in",
+            "distinct keys",
             table,
+            "Salt the join",
+            "FARM_FINGERPRINT",
             "BigQuery accepts it; it would read 12 GB");
   }
 }

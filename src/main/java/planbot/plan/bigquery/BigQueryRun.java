@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import planbot.plan.Engine;
@@ -111,6 +112,13 @@ public record BigQueryRun(
   public boolean countersLost() {
     return state == Run.State.FAILED
         && stages.stream().allMatch(stage -> requireNonNullElse(stage.rowsRead(), 0L) == 0);
+  }
+
+  /** The earliest working stage that a failure cut short. */
+  public Optional<Stage> stoppedIn() {
+    return state == Run.State.FAILED
+        ? stages.stream().filter(stage -> !stage.complete() && !stage.onlyReshuffles()).findFirst()
+        : Optional.empty();
   }
 
   public boolean isScript() {

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +55,7 @@ final class TimelineChart {
     7_200_000,
     21_600_000
   };
+  private static final Color SLOWEST = new Color(0xB39DDB);
   private static final Pen PLAIN = new Pen(22, false, Canvas.INK);
   private static final Pen QUIET = new Pen(20, false, Canvas.MUTED);
 
@@ -62,6 +64,7 @@ final class TimelineChart {
   private final @Nullable Lifecycle lifecycle;
   private final List<Stage> rows;
   private final Set<String> blamed;
+  private final Optional<String> culprit;
   private final Canvas canvas;
   private final int bottom;
   private final boolean maximaHold;
@@ -73,6 +76,11 @@ final class TimelineChart {
     Lifecycle measured = Lifecycle.of(run);
     lifecycle = measured == null || measured.totalMs() == 0 ? null : measured;
     blamed = diagnosis.findings().stream().map(Finding::where).collect(Collectors.toSet());
+    culprit =
+        diagnosis.findings().stream()
+            .map(Finding::where)
+            .findFirst()
+            .or(() -> run.stoppedIn().map(Stage::label));
     rows = StageRows.choose(run, blamed);
     bottom = TOP + ROW * (rows.size() + (rows.size() < run.stages().size() ? 1 : 0));
     canvas = new Canvas(bottom + 92);
@@ -175,16 +183,16 @@ final class TimelineChart {
   }
 
   private void row(Stage stage, int top) {
-    boolean culprit = isCulprit(stage.label());
+    boolean marked = isCulprit(stage.label());
     Color color =
-        culprit
+        marked
             ? Canvas.RED
             : blamed.contains(stage.label())
                 ? Canvas.AMBER
                 : stage.onlyReshuffles() ? Canvas.PALE_BLUE : Canvas.BLUE;
-    Pen pen = culprit ? new Pen(22, true, Canvas.RED) : PLAIN;
+    Pen pen = marked ? new Pen(22, true, Canvas.RED) : PLAIN;
     canvas.text(
-        (culprit ? "▶ " : "") + stage.label() + " " + stage.role(),
+        (marked ? "▶ " : "") + stage.label() + " " + stage.role(),
         Canvas.MARGIN,
         top + 31,
         AXIS_LEFT - Canvas.MARGIN - 10,
@@ -221,13 +229,13 @@ final class TimelineChart {
         WORKERS_LEFT,
         top + 24,
         RIGHT - WORKERS_LEFT + 12,
-        new Pen(20, culprit, pen.color()));
+        new Pen(20, marked, pen.color()));
     canvas.box(
         WORKERS_LEFT,
         top + 31,
         Math.max(2, work.maxMs() * scale),
         8,
-        culprit ? Canvas.RED : Canvas.GREY);
+        marked ? Canvas.RED : SLOWEST);
     canvas.box(
         WORKERS_LEFT,
         top + 31,
@@ -278,19 +286,27 @@ final class TimelineChart {
     if (lifecycle != null) {
       x = canvas.legend("at work", Canvas.BLUE, x, bottom + 38);
       x = canvas.legend("reshuffle", Canvas.PALE_BLUE, x, bottom + 38);
-      x = canvas.legend("pending, or a lesser finding", Canvas.AMBER, x, bottom + 38);
-      canvas.legend("culprit", Canvas.RED, x, bottom + 38);
+      x = canvas.legend("idle", Canvas.GREY, x, bottom + 38);
+      x =
+          canvas.legend(
+              blamed.size() > 1 ? "pending, or also found" : "pending",
+              Canvas.AMBER,
+              x,
+              bottom + 38);
+    }
+    if (culprit.isPresent()) {
+      canvas.legend(blamed.isEmpty() ? "where it stopped" : "culprit", Canvas.RED, x, bottom + 38);
     }
     x = canvas.legend("average worker", Canvas.INK, Canvas.MARGIN, bottom + 72);
     if (maximaHold) {
-      canvas.legend("slowest worker, in its least even phase", Canvas.GREY, x, bottom + 72);
+      canvas.legend("slowest worker (compute, or read if less even)", SLOWEST, x, bottom + 72);
     } else {
       canvas.text("The failed job's maxima are not reliable.", x, bottom + 72, RIGHT - x, QUIET);
     }
   }
 
   private boolean isCulprit(String where) {
-    return !diagnosis.findings().isEmpty() && diagnosis.findings().get(0).where().equals(where);
+    return culprit.filter(where::equals).isPresent();
   }
 
   private static String name(Lifecycle.Part part) {

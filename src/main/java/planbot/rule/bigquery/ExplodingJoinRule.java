@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Cause;
 import planbot.diagnosis.Finding;
@@ -47,38 +49,21 @@ final class ExplodingJoinRule implements Rule<JobView> {
   @Override
   public Outcome check(JobView job) {
     Claims claims = new Claims(job);
-    long inflatedRows = 0;
-    Stage source = null;
-    double ratio = 1;
-    double lost = 0;
+    Map<Long, Stage> sources = sources(job);
+    Map<Long, Double> lost = new HashMap<>();
     for (Link link : job.path()) {
-      Stage stage = link.stage();
-      Growth growth = growth(job, stage);
-      boolean handlesExtraRows =
-          stage.onlyReshuffles() || requireNonNullElse(stage.rowsRead(), 0L) * 2 >= inflatedRows;
-      if (source != null && (growth != null || !handlesExtraRows)) {
-        claims.add(source, lost);
-        source = null;
-      }
-      if (growth != null) {
-        source = stage;
-        inflatedRows = growth.rowsOut();
-        ratio = growth.ratio();
-        lost = 0;
-      }
+      Stage source = sources.get(link.stage().id());
       if (source != null) {
         // Extra rows make their own queue, unless Google says that others took the slots.
+        double ownDoing =
+            job.insights(link.stage()).slotContention()
+                ? 0
+                : 1 - 1 / requireNonNull(growth(job, source)).ratio();
         long busy = job.busyMs(link);
-        lost +=
-            busy
-                + (job.insights(stage).slotContention()
-                    ? 0
-                    : (link.ownMs() - busy) * (1 - 1 / ratio));
+        lost.merge(source.id(), busy + (link.ownMs() - busy) * ownDoing, Double::sum);
       }
     }
-    if (source != null) {
-      claims.add(source, lost);
-    }
+    lost.forEach((id, ms) -> claims.add(requireNonNull(sources.get(id)), ms));
     List<Claim> found = claims.thatMatter();
     if (found.isEmpty()) {
       boolean joins = job.run().stages().stream().anyMatch(stage -> !stage.steps("JOIN").isEmpty());
@@ -100,6 +85,30 @@ final class ExplodingJoinRule implements Rule<JobView> {
         claim -> finding(job, claim));
   }
 
+  /**
+   * For each stage that makes extra rows, or is fed at least half of them, the stage that made
+   * them.
+   */
+  private static Map<Long, Stage> sources(JobView job) {
+    Map<Long, Stage> sources = new HashMap<>();
+    for (Stage stage : job.run().stages()) {
+      Stage source = growth(job, stage) == null ? null : stage;
+      for (int i = 0; source == null && !sources.isEmpty() && i < stage.inputs().size(); i++) {
+        Stage fedBy = sources.get(stage.inputs().get(i));
+        if (fedBy != null
+            && (stage.onlyReshuffles()
+                || requireNonNullElse(stage.rowsRead(), 0L) * 2
+                    >= requireNonNull(growth(job, fedBy)).rowsOut())) {
+          source = fedBy;
+        }
+      }
+      if (source != null) {
+        sources.put(stage.id(), source);
+      }
+    }
+    return sources;
+  }
+
   private static @Nullable Growth growth(JobView job, Stage stage) {
     List<Growth> candidates = new ArrayList<>();
     for (Insights.Fanout fanout : job.insights(stage).fanouts()) {
@@ -116,15 +125,18 @@ final class ExplodingJoinRule implements Rule<JobView> {
     Long written = stage.rowsWritten();
     if (read != null
         && written != null
+        && written >= MANY_ROWS
         && (stage.role().startsWith("Join") || !stage.steps("JOIN").isEmpty())) {
       candidates.add(new Growth(read, written, null));
     }
-    return candidates.stream()
-        .filter(
-            growth ->
-                growth.rowsIn() > 0 && growth.rowsOut() >= MANY_ROWS && growth.ratio() >= RATIO)
-        .findFirst()
-        .orElse(null);
+    return candidates.isEmpty()
+        ? null
+        : candidates.stream()
+            .filter(
+                growth ->
+                    growth.rowsIn() > 0 && growth.rowsOut() >= MANY_ROWS && growth.ratio() >= RATIO)
+            .findFirst()
+            .orElse(null);
   }
 
   private static Finding finding(JobView job, Claim claim) {

@@ -162,9 +162,16 @@ enum Failure {
     if (error.reason().equals("stopped") && TIME_LIMIT.isWordedAs(opening)) {
       return TIME_LIMIT;
     }
+    // An invalid query's message can echo any data, so its wording is trusted only for a clash.
+    boolean echoesData = error.reason().matches(INVALID.reasons);
     for (Failure failure : values()) {
-      if ((!failure.reasons.isEmpty() && error.reason().matches(failure.reasons))
-          || failure.isWordedAs(opening)) {
+      boolean worded =
+          (!echoesData
+                  || failure == CONFLICT
+                  || opening.startsWith("out of stack space")
+                  || opening.contains("resources exceeded"))
+              && failure.isWordedAs(opening);
+      if (worded || (!failure.reasons.isEmpty() && error.reason().matches(failure.reasons))) {
         return failure;
       }
     }

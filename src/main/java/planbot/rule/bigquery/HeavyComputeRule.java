@@ -65,7 +65,7 @@ final class HeavyComputeRule implements Rule<JobView> {
         compute.ratio() > SkewRule.RATIO
             ? Math.min(link.ownMs(), compute.maxMs()) * (1 - 1 / compute.ratio())
             : 0;
-    return Math.round(Math.max(0, job.busyMs(link) - straggling) * stage.share(compute));
+    return Math.round(Math.max(0, job.phaseMs(link, compute) - straggling));
   }
 
   private static boolean isSingle(Stage stage) {

@@ -103,6 +103,15 @@ public final class JobView {
     return heldManySlots(link.stage()) ? link.ownMs() : link.ownMs() - slotWaitMs(link);
   }
 
+  /**
+   * A phase's part of the busy time. Only a stage that runs in many waves can lose more than its
+   * slowest worker took.
+   */
+  long phaseMs(Link link, Stage.Phase phase) {
+    long share = Math.round(busyMs(link) * link.stage().share(phase));
+    return heldManySlots(link.stage()) ? share : Math.min(share, phase.maxMs());
+  }
+
   boolean heldManySlots(Stage stage) {
     Long slots = averageSlots(stage);
     return slots != null && slots >= MANY_SLOTS && !insights(stage).slotContention();

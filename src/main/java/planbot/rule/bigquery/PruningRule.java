@@ -40,7 +40,7 @@ final class PruningRule implements Rule<JobView> {
     for (Link link : job.finishedLinks()) {
       Stage.Phase read = link.stage().read();
       if (read != null && readsMost(link.stage(), read)) {
-        claims.add(link.stage(), job.busyMs(link) * link.stage().share(read));
+        claims.add(link.stage(), job.phaseMs(link, read));
       }
     }
     List<Claim> slow = claims.thatMatter();
@@ -99,7 +99,7 @@ final class PruningRule implements Rule<JobView> {
         ? 0
         : job.finishedLinks().stream()
             .filter(link -> link.stage().id() == stage.id())
-            .mapToLong(link -> Math.round(job.busyMs(link) * stage.share(read)))
+            .mapToLong(link -> job.phaseMs(link, read))
             .sum();
   }
 

@@ -95,8 +95,7 @@ final class SpillRule implements Rule<JobView> {
       return 0;
     }
     return Math.max(
-        Math.round(job.busyMs(link) * link.stage().share(write)),
-        Math.min(link.ownMs(), write.maxMs() - write.avgMs()));
+        job.phaseMs(link, write), Math.min(link.ownMs(), write.maxMs() - write.avgMs()));
   }
 
   private static Finding finding(JobView job, Claim claim) {

@@ -85,18 +85,20 @@ final class Verdicts {
         && (failure.outOfResources() || failure == Failure.STOPPED)) {
       lines.addAll(Verdict.of(findings.get(0)).lines());
       next = findings.get(0).next();
-    } else if (failure == Failure.SHUFFLE || failure == Failure.CPU_LIMIT) {
-      List<Text> crossJoins =
-          run.stages().stream()
-              .filter(stage -> stage.steps().stream().anyMatch(Operations::isCrossJoin))
-              .map(stage -> Text.of("{}", stage.label()))
-              .toList();
-      if (!crossJoins.isEmpty()) {
-        lines.add(
-            Text.of(
-                "The plan has cross joins in {}; one between large inputs would do this.",
-                Text.list(crossJoins, 3)));
-      }
+    } else if (failure.outOfResources()) {
+      run.stoppedIn()
+          .ifPresent(
+              stage -> {
+                long crossJoins = stage.steps().stream().filter(Operations::isCrossJoin).count();
+                lines.add(
+                    Text.of(
+                        "It stopped in stage {} ({}){}.",
+                        stage.label(),
+                        stage.role(),
+                        crossJoins == 0
+                            ? ""
+                            : ", which has " + Units.plural(crossJoins, "cross join")));
+              });
     }
     lines.add(
         error.message().isBlank()

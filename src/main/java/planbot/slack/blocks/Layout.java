@@ -20,13 +20,6 @@ public record Layout(Message top, List<Message> thread) {
   private static final int MOST_BLOCKS = 48;
   private static final int LARGEST_MESSAGE = 10_000;
   private static final int LARGEST_CODE = 5_000;
-  private static final ReportBlocks BLOCKS =
-      new ReportBlocks(
-          LARGEST_CODE,
-          code ->
-              Text.of(
-                  "At {} it is too long to show here. Open Full SQL to get it.",
-                  Units.plural(code.text().lines().count(), "line")));
 
   public static Layout of(MaskedReport masked, List<Button> buttons) {
     return of(masked, List.of(), buttons);
@@ -39,11 +32,19 @@ public record Layout(Message top, List<Message> thread) {
    */
   public static Layout of(MaskedReport masked, List<JsonNode> preface, List<Button> buttons) {
     Report report = masked.report();
+    ReportBlocks writer =
+        new ReportBlocks(
+            LARGEST_CODE,
+            Integer.MAX_VALUE,
+            code ->
+                Text.of(
+                    "At {} it is too long to show here. Open Full SQL to get it.",
+                    Units.plural(code.text().lines().count(), "line")));
     List<JsonNode> opening = new ArrayList<>(preface);
-    opening.addAll(BLOCKS.top(report));
+    opening.addAll(writer.top(report));
     report.sections().stream()
         .filter(section -> section.title().isEmpty())
-        .forEach(section -> opening.addAll(BLOCKS.section(section)));
+        .forEach(section -> opening.addAll(writer.section(section)));
     List<JsonNode> actions = Blocks.buttons(buttons);
     int fits = fitting(opening, actions);
     List<JsonNode> top = new ArrayList<>(opening.subList(0, fits));
@@ -53,7 +54,7 @@ public record Layout(Message top, List<Message> thread) {
     pack(thread, "Continued", opening.subList(fits, opening.size()));
     report.sections().stream()
         .filter(section -> !section.title().isEmpty())
-        .forEach(section -> pack(thread, section.title(), BLOCKS.section(section)));
+        .forEach(section -> pack(thread, section.title(), writer.section(section)));
     String summary =
         report.title().plain()
             + report.summary().stream()

@@ -14,14 +14,17 @@ final class ReportBlocks {
   private static final int LARGEST_GROUP = 5_000;
 
   private final int largestCode;
+  private int codeBudget;
   private final Function<Report.Code, Text> elsewhere;
 
   /**
    * A writer for one kind of surface.
    *
+   * @param codeBudget the size of all code together
    * @param elsewhere says where to find code that is too long to show
    */
-  ReportBlocks(int largestCode, Function<Report.Code, Text> elsewhere) {
+  ReportBlocks(int largestCode, int codeBudget, Function<Report.Code, Text> elsewhere) {
+    this.codeBudget = codeBudget;
     this.largestCode = largestCode;
     this.elsewhere = elsewhere;
   }
@@ -73,10 +76,10 @@ final class ReportBlocks {
     }
     Report.Code code = (Report.Code) item;
     JsonNode block = Blocks.code(code.text());
-    JsonNode shown =
-        code.text().length() > largestCode || size(block) > largestCode
-            ? Blocks.lines(List.of(elsewhere.apply(code)))
-            : block;
+    boolean fits =
+        code.text().length() <= largestCode && size(block) <= Math.min(largestCode, codeBudget);
+    codeBudget -= fits ? size(block) : 0;
+    JsonNode shown = fits ? block : Blocks.lines(List.of(elsewhere.apply(code)));
     return code.lead().isEmpty()
         ? List.of(shown)
         : List.of(Blocks.lines(List.of(code.lead())), shown);

@@ -22,6 +22,7 @@ public record Window(ObjectNode view, Map<String, String> files) {
   public static final int LONGEST_INPUT = 3_000;
 
   private static final int MOST_BLOCKS = 100;
+  private static final int MOST_FILES = 3;
   private static final int LARGEST_CODE = 9_000;
 
   /** Slack refuses a view over 250 KB, and a character can take three bytes. */
@@ -31,7 +32,9 @@ public record Window(ObjectNode view, Map<String, String> files) {
     return new Window(modal(title, List.of(Blocks.lines(List.of(Text.of("{}", words))))), Map.of());
   }
 
-  /** If even the shortened report does not fit, all of it becomes a file. */
+  /**
+   * Code that does not fit becomes files; and if that would be many, the whole report becomes one.
+   */
   public static Window showing(String title, Report report) {
     Map<String, String> files = new LinkedHashMap<>();
     List<JsonNode> blocks =
@@ -48,16 +51,20 @@ public record Window(ObjectNode view, Map<String, String> files) {
                   "This is too long for a window, so it is in your DM with planbot, as {}.",
                   Text.name(name));
             });
-    if (blocks.size() > MOST_BLOCKS
-        || blocks.stream().mapToInt(ReportBlocks::size).sum() > LARGEST_VIEW) {
-      return new Window(
-          saying(
-                  title,
-                  "This is too long for a window, so it is in your DM with planbot, as report.md.")
-              .view(),
-          Map.of("report.md", Prose.MARKDOWN.print(report)));
+    if (files.size() <= MOST_FILES && fits(blocks)) {
+      return new Window(modal(title, blocks), files);
     }
-    return new Window(modal(title, blocks), files);
+    String pointer =
+        "This is too long for a window, so it is in your DM with planbot, in report.md.";
+    List<JsonNode> shortened = blocks(report, code -> Text.of(pointer));
+    return new Window(
+        fits(shortened) ? modal(title, shortened) : saying(title, pointer).view(),
+        Map.of("report.md", Prose.MARKDOWN.print(report)));
+  }
+
+  private static boolean fits(List<JsonNode> blocks) {
+    return blocks.size() <= MOST_BLOCKS
+        && blocks.stream().mapToInt(ReportBlocks::size).sum() <= LARGEST_VIEW;
   }
 
   public static Window home(Report report) {
@@ -109,7 +116,7 @@ public record Window(ObjectNode view, Map<String, String> files) {
   }
 
   private static List<JsonNode> blocks(Report report, Function<Report.Code, Text> elsewhere) {
-    ReportBlocks writer = new ReportBlocks(LARGEST_CODE, elsewhere);
+    ReportBlocks writer = new ReportBlocks(LARGEST_CODE, LARGEST_VIEW / 2, elsewhere);
     List<JsonNode> blocks = writer.top(report);
     report.sections().forEach(section -> blocks.addAll(writer.section(section)));
     return blocks;

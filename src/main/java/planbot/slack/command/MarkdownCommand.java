@@ -2,12 +2,13 @@ package planbot.slack.command;
 
 import java.util.List;
 import planbot.diagnosis.Text;
+import planbot.report.Answer;
+import planbot.report.DiagnosisReport;
 import planbot.report.MaskedReport;
 import planbot.report.Prose;
 import planbot.report.Report;
 import planbot.service.Access;
 import planbot.slack.Command;
-import planbot.slack.Publisher;
 import planbot.slack.Reply;
 import planbot.slack.Subjects;
 import planbot.slack.blocks.Window;
@@ -31,7 +32,8 @@ public record MarkdownCommand(Subjects subjects) implements Command {
     Posting posting = subjects.posting(postingId);
     reply.require(Access.Level.MASKED, subjects.allow(posting));
     reply.audit("markdown", posting.connection(), posting.ref());
-    reply.show(window(Publisher.masked(subjects.load(posting, Lane.PEOPLE).latest())));
+    Answer answer = subjects.load(posting, Lane.PEOPLE).latest();
+    reply.show(window(new MaskedReport(DiagnosisReport.whole(answer), answer.dialect())));
   }
 
   public static Window window(MaskedReport masked) {

@@ -1,0 +1,88 @@
+package planbot;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.NullMarked;
+import org.junit.jupiter.api.Test;
+
+/** Data flows one way. docs/development.md says what each package holds. */
+class ArchitectureTest {
+  private static final List<String> PURE =
+      List.of("sql", "plan", "diagnosis", "rule", "rewrite", "report");
+  private static final List<String> IMPURE =
+      List.of("config", "warehouse", "store", "service", "slack", "history", "alert", "app");
+  private static final List<String> ORDER = Stream.concat(PURE.stream(), IMPURE.stream()).toList();
+  private static final JavaClasses SOURCE =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("planbot");
+
+  @Test
+  void everyPackageHasAPlaceAndAPurpose() {
+    SOURCE.forEach(
+        type -> {
+          assertThat(type.getPackageName().split("\\.", -1)[1]).isIn(ORDER);
+          assertThat(type.getPackage().isAnnotatedWith(NullMarked.class))
+              .as(type.getPackageName())
+              .isTrue();
+        });
+  }
+
+  @Test
+  void aPackageImportsOnlyEarlierOnes() {
+    for (int i = 0; i < ORDER.size() - 1; i++) {
+      noClasses()
+          .that()
+          .resideInAPackage("planbot." + ORDER.get(i) + "..")
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(patterns(ORDER.subList(i + 1, ORDER.size())))
+          .allowEmptyShould(true)
+          .check(SOURCE);
+    }
+  }
+
+  @Test
+  void theCoreHasNoInputOutputClockOrEnvironment() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(patterns(PURE))
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("java.nio.file..", "java.net.http..", "java.sql..", "org.slf4j..")
+        .orShould()
+        .dependOnClassesThat()
+        .belongToAnyOf(Clock.class, java.io.File.class)
+        .orShould()
+        .callMethod(Instant.class, "now")
+        .orShould()
+        .callMethod(System.class, "currentTimeMillis")
+        .orShould()
+        .callMethod(System.class, "getenv", String.class)
+        .check(SOURCE);
+  }
+
+  @Test
+  void onlyTheSlackApiPackageSendsMessages() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("planbot.slack.api..")
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching(
+            "com\\.slack\\.api\\.methods\\.request\\.(chat\\.Chat(Post|Update)|files).*")
+        .check(SOURCE);
+  }
+
+  private static String[] patterns(List<String> packages) {
+    return packages.stream().map(name -> "planbot." + name + "..").toArray(String[]::new);
+  }
+}
