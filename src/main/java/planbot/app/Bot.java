@@ -104,6 +104,8 @@ public final class Bot implements AutoCloseable {
         Schedules.fixedDelay(Duration.ofHours(1)),
         () -> Retention.purge(database, clock.instant()));
 
+    new AlertWiring(services, publisher, desk, inbox, http, meters).wire(configuration);
+
     inbox.app().start();
     queue.start(configuration.connections().size());
     parts.push(queue);

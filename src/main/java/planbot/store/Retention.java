@@ -14,6 +14,10 @@ public final class Retention {
           new Kept("pacing", "next_at", 1),
           // Longer than any sender retries, and than a running job is followed.
           new Kept("steps", "created_at", 8),
+          new Kept("alert_jobs", "seen_at", 8),
+          // A storm's buttons outlive its jobs.
+          new Kept("alert_storms", "last_at", 180),
+          new Kept("alert_silences", "ends_at", 1),
           new Kept("pastes", "created_at", 7),
           // As long as BigQuery keeps the job that a button would fetch.
           new Kept("postings", "created_at", 180),

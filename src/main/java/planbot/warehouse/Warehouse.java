@@ -35,6 +35,9 @@ public interface Warehouse extends AutoCloseable {
     return Optional.empty();
   }
 
+  /** What has been running, for polling. */
+  Activity activity();
+
   @Override
   void close();
 }

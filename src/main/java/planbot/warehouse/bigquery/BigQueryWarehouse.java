@@ -20,6 +20,7 @@ import planbot.plan.Statement;
 import planbot.plan.bigquery.BigQueryRun;
 import planbot.plan.bigquery.Scripts;
 import planbot.report.DryRun;
+import planbot.warehouse.Activity;
 import planbot.warehouse.Threads;
 import planbot.warehouse.Warehouse;
 import planbot.warehouse.WarehouseException;
@@ -104,6 +105,11 @@ public final class BigQueryWarehouse implements Warehouse {
               ? new DryRun(DryRun.Result.REJECTED, null)
               : DryRun.NOT_CHECKED);
     }
+  }
+
+  @Override
+  public Activity activity() {
+    return new JobListing(api);
   }
 
   @Override

@@ -7,6 +7,7 @@ import planbot.plan.Engine;
 import planbot.plan.QueryRef;
 import planbot.plan.redshift.Blocker;
 import planbot.plan.redshift.RedshiftRun;
+import planbot.warehouse.Activity;
 import planbot.warehouse.Warehouse;
 import planbot.warehouse.WarehouseException;
 
@@ -17,6 +18,7 @@ public final class RedshiftWarehouse implements Warehouse {
   private final Locks locks;
   private final QueryLookup lookup;
   private final RunReader reader;
+  private final Activity activity;
 
   public RedshiftWarehouse(String name, RedshiftSettings settings, Clock clock) {
     cluster = settings.cluster();
@@ -24,6 +26,7 @@ public final class RedshiftWarehouse implements Warehouse {
     locks = new Locks(views, clock);
     lookup = new QueryLookup(name, views);
     reader = new RunReader(views, locks, clock);
+    activity = new QueryListing(views, clock);
   }
 
   @Override
@@ -55,6 +58,11 @@ public final class RedshiftWarehouse implements Warehouse {
    */
   public List<Blocker> blockers() {
     return locks.all();
+  }
+
+  @Override
+  public Activity activity() {
+    return activity;
   }
 
   @Override

@@ -1,0 +1,3 @@
+CREATE TABLE alert_jobs (id TEXT PRIMARY KEY, seen_at BIGINT NOT NULL);
+CREATE TABLE alert_storms (id TEXT PRIMARY KEY, last_at BIGINT NOT NULL);
+CREATE TABLE alert_silences (id TEXT PRIMARY KEY, ends_at BIGINT NOT NULL);
