@@ -74,8 +74,8 @@ final class FilterNullKey {
     String asText =
         "CAST(" + keys.get(0).text() + (editor.bigQuery() ? " AS STRING)" : " AS VARCHAR)");
     editor.addCondition(join, asText + " NOT IN " + SENTINELS);
-    Reading hot = Reading.of(target, target.input(side));
-    Reading other = Reading.of(target, target.input(side.other()));
+    Reading hot = Reading.of(target, target.input(side)).everyRowThatMatters();
+    Reading other = Reading.of(target, target.input(side.other())).everyRowThatMatters();
     String otherKey = operand(target.input(side.other()).keys().get(0));
     Probe check =
         Reading.probe(

@@ -62,6 +62,18 @@ record Reading(Scope scope, Node relation, List<Node> filters) {
     return of(scope, relation.is(Syntax.NESTED) ? relation.child(0) : relation);
   }
 
+  /**
+   * For a check, which may miss no row: past an outer join, a filtered-out row can still matter.
+   */
+  Reading everyRowThatMatters() {
+    if (!Join.isOptional(relation, scope.node())) {
+      return this;
+    }
+    List<Source> sources = scope.sourcesIn(relation);
+    return new Reading(
+        scope, relation, sources.size() == 1 ? Filters.movable(sources.get(0)) : List.of());
+  }
+
   Reading without(List<Node> tests) {
     return new Reading(
         scope,

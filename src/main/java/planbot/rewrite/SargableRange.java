@@ -79,7 +79,9 @@ final class SargableRange {
                         + ", FALSE)")
             .collect(Collectors.joining(" OR ", "(", ")"));
     Reading reading =
-        Reading.of(scope, source.node()).without(changes.stream().map(Change::test).toList());
+        Reading.of(scope, source.node())
+            .everyRowThatMatters()
+            .without(changes.stream().map(Change::test).toList());
     Probe check =
         Reading.probe(
             "range-agrees",

@@ -1,5 +1,8 @@
 package planbot.sql;
 
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -26,23 +29,27 @@ public final class Lexer {
 
   /** Every token, comments included. */
   public static List<Token> tokens(String text, Dialect dialect) {
+    return stream(text, dialect).toList();
+  }
+
+  /** The same tokens one at a time, for a reader that need not keep a megabyte of them. */
+  static Stream<Token> stream(String text, Dialect dialect) {
     Lexer lexer = new Lexer(text, dialect);
-    List<Token> tokens = new ArrayList<>();
-    while (lexer.skipBlanks()) {
-      int start = lexer.at;
-      Kind kind = lexer.scan();
-      String piece = text.substring(start, lexer.at);
-      String key = kind == Kind.WORD || kind == Kind.SYMBOL ? piece.toUpperCase(Locale.ROOT) : "";
-      tokens.add(new Token(kind, start, lexer.at, piece, key));
-    }
-    return tokens;
+    return Stream.iterate(lexer.next(), token -> token.kind() != Kind.END, token -> lexer.next());
   }
 
   /** Every token but the comments. */
   public static List<Token> code(String text, Dialect dialect) {
-    List<Token> tokens = tokens(text, dialect);
-    tokens.removeIf(token -> token.kind() == Kind.COMMENT);
-    return tokens;
+    return stream(text, dialect).filter(token -> token.kind() != Kind.COMMENT).collect(Collectors.toCollection(ArrayList::new));
+  }
+
+  private Token next() {
+    boolean more = skipBlanks();
+    int start = at;
+    Kind kind = more ? scan() : Kind.END;
+    String piece = text.substring(start, at);
+    String key = kind == Kind.WORD || kind == Kind.SYMBOL ? piece.toUpperCase(Locale.ROOT) : "";
+    return new Token(kind, start, at, piece, key);
   }
 
   private boolean skipBlanks() {

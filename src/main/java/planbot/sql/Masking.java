@@ -17,13 +17,13 @@ public final class Masking {
           "(?i)(['\"])(|UTC|\\d{4}-[01]\\d(-[0-3]\\d([ T]\\d\\d:\\d\\d(:\\d\\d(\\.\\d{1,9})?)?"
               + "(Z| UTC|[+-]\\d\\d(:\\d\\d)?)?)?)?%?"
               + "|(-?\\d{1,4} )?(year|quarter|month|week|day|hour|minute|second)s?|epoch)\\1");
-  private static final Pattern CURLY_QUOTE = Pattern.compile("[‘’“”]");
+  private static final String CURLY_QUOTES = "‘’“”";
 
   private Masking() {}
 
   /** SQL or a plan's expression, whole or cut, with as many lines as before. */
   public static String sql(String text, Dialect dialect) {
-    List<Token> tokens = Lexer.tokens(text, dialect);
+    Iterable<Token> tokens = () -> Lexer.stream(text, dialect).iterator();
     int trusted = trustedLength(text, tokens, dialect);
     StringBuilder masked = new StringBuilder();
     int copied = 0;
@@ -50,7 +50,7 @@ public final class Masking {
 
   /** Whether masking would hide a value in this SQL. Comments are not values. */
   public static boolean hidesValues(String text, Dialect dialect) {
-    return Lexer.tokens(text, dialect).stream().anyMatch(Masking::isPrivate);
+    return Lexer.stream(text, dialect).anyMatch(Masking::isPrivate);
   }
 
   private static boolean isPrivate(Token token) {
@@ -74,7 +74,7 @@ public final class Masking {
    * A quote that was cut off or left unescaped turns the text inside out: values read as code. This
    * finds the first sign of that, and goes back to the earliest string that could have caused it.
    */
-  private static int trustedLength(String text, List<Token> tokens, Dialect dialect) {
+  private static int trustedLength(String text, Iterable<Token> tokens, Dialect dialect) {
     int suspect = text.length();
     int firstOnLine = -1;
     int previousEnd = 0;
@@ -103,7 +103,7 @@ public final class Masking {
   }
 
   private static boolean isForeignQuote(Token token, Dialect dialect) {
-    return CURLY_QUOTE.matcher(token.text()).matches()
+    return CURLY_QUOTES.contains(token.text())
         || (dialect == Dialect.REDSHIFT && token.is("`"));
   }
 
