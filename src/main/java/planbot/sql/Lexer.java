@@ -1,12 +1,11 @@
 package planbot.sql;
 
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import planbot.sql.Token.Kind;
 
 /** Splits any text into tokens in one pass. It never fails: a stray character is a symbol. */
@@ -40,7 +39,9 @@ public final class Lexer {
 
   /** Every token but the comments. */
   public static List<Token> code(String text, Dialect dialect) {
-    return stream(text, dialect).filter(token -> token.kind() != Kind.COMMENT).collect(Collectors.toCollection(ArrayList::new));
+    return stream(text, dialect)
+        .filter(token -> token.kind() != Kind.COMMENT)
+        .collect(Collectors.toCollection(ArrayList::new));
   }
 
   private Token next() {

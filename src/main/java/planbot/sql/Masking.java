@@ -1,6 +1,5 @@
 package planbot.sql;
 
-import java.util.List;
 import java.util.regex.Pattern;
 import planbot.sql.Token.Kind;
 
@@ -103,8 +102,7 @@ public final class Masking {
   }
 
   private static boolean isForeignQuote(Token token, Dialect dialect) {
-    return CURLY_QUOTES.contains(token.text())
-        || (dialect == Dialect.REDSHIFT && token.is("`"));
+    return CURLY_QUOTES.contains(token.text()) || (dialect == Dialect.REDSHIFT && token.is("`"));
   }
 
   private static String lineBreaks(String text) {
