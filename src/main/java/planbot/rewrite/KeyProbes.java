@@ -1,5 +1,6 @@
 package planbot.rewrite;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.Comparator;
@@ -70,10 +71,7 @@ final class KeyProbes {
 
   /** From the plan alone, for when the SQL is missing or the step is not found in it. */
   static Probe fromPlan(String id, Site site, Dialect dialect, @Nullable Target scan) {
-    List<Site.Side> sides =
-        site.sides().stream()
-            .sorted(Comparator.comparingLong(side -> -requireNonNullElse(side.rows(), 0L)))
-            .toList();
+    List<Site.Side> sides = largestFirst(site);
     Decline.unless(
         !sides.isEmpty() && !sides.get(0).keys().isEmpty(), "the plan does not show the key");
     Site.Side side = sides.get(id.equals(HOT_KEYS) ? 0 : sides.size() - 1);
@@ -99,6 +97,15 @@ final class KeyProbes {
         sql,
         null,
         true);
+  }
+
+  /** Where a size is unknown the plan's order stands, since both engines hash the right side. */
+  static List<Site.Side> largestFirst(Site site) {
+    return site.sides().stream().anyMatch(side -> side.rows() == null)
+        ? site.sides()
+        : site.sides().stream()
+            .sorted(Comparator.comparingLong(side -> -requireNonNull(side.rows())))
+            .toList();
   }
 
   /** The one stored table that holds all of a side's keys. */

@@ -1,9 +1,7 @@
 package planbot.rewrite;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -37,8 +35,8 @@ final class Layout {
   /** BigQuery has no ALTER for clustering, so this makes a copy, which keeps the partitioning. */
   static Probe clusterBy(Site site) {
     Site.Side side =
-        site.sides().stream()
-            .max(Comparator.comparingLong(each -> requireNonNullElse(each.rows(), 0L)))
+        KeyProbes.largestFirst(site).stream()
+            .findFirst()
             .orElseThrow(() -> new Decline("the plan does not show the table"));
     List<String> columns =
         side.keys().stream()

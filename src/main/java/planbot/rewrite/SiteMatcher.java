@@ -200,7 +200,12 @@ final class SiteMatcher {
     List<Input> inputs = new ArrayList<>();
     for (Input input : target.inputs()) {
       int index = swapped ? 1 - inputs.size() : inputs.size();
-      inputs.add(new Input(input.relation(), input.keys(), site.sides().get(index).rows()));
+      Long rows = site.sides().get(index).rows();
+      // The side that is not broadcast is the larger, even where the plan does not count it.
+      boolean uncounted = rows == null && site.broadcast() && index == 0;
+      inputs.add(
+          new Input(
+              input.relation(), input.keys(), uncounted ? Long.valueOf(Long.MAX_VALUE) : rows));
     }
     return new Target(target.kind(), target.node(), target.scope(), inputs);
   }

@@ -22,7 +22,7 @@ final class MessageMask {
               backend bad based be because been before being between bigint bigquery billed billing
               bignumeric block blocks bool boolean bounds broadcast but by byte bytes call called can
               can't cancel canceled cancelled cancelling cannot capacity cartesian cast cause caused
-              change char character check choice clause clauses client close cluster code column columns
+              change char character check choice clause clauses client close cluster clustered code column columns
               command commit compile complete completed complex computation concurrency concurrent
               condition conflict conflicts connection consider constraint consume consumed consumer
               consumers contact contain contains context continue conversion convert correct correlated
@@ -56,7 +56,7 @@ final class MessageMask {
               subquery such support supported syntax system table tables target tb temporary
               terminated terminating than that the there this tier time timed timeout timestamp to too
               top total transaction transactions transient troubleshoot try type types udf unable
-              unattributed unavailable unexpected unknown unrecognized unsupported up update usage use
+              unattributed unavailable unexpected unknown unrecognized unsupported up update uri usage use
               used user user's using usually utf vacuum valid value values varchar varying very view
               violation wait waiting was were when where which while will window with within without wlm
               would write you your zero zone
@@ -76,6 +76,7 @@ final class MessageMask {
       "(?:(?:table|dataset|view|project|function|job|reservation) [\\w-]++[.:][\\w.:$*-]*\\w"
           + "|(?:relation|column|table|schema|function|database|rule) \"[\\w.$]{1,127}\""
           + "|(?:unrecognized name:|for relation|for schema|in location) [\\w-]++"
+          + "|https://(?:docs\\.)?cloud\\.google\\.com/[a-z/#_-]++(?![\\w?])"
           + "|bigquery\\.[a-z]++\\.[a-z]++)";
 
   private static final String MEASURE =
@@ -92,7 +93,7 @@ final class MessageMask {
               + "|"
               + MEASURE
               + ")"
-              + "|(?<quote>['\"`‘“{])|(?<word>[\\p{L}\\p{N}][\\p{L}\\p{N}\\p{M}_@+-]*+"
+              + "|(?<quote>['\"`‘“{])|(?<word>\\w{1,9}://\\S++|[\\p{L}\\p{N}][\\p{L}\\p{N}\\p{M}_@+-]*+"
               + "(?:['.][\\p{L}\\p{N}_@+-]++){0,20})|(?<other>[^\\p{ASCII}])");
   private static final Pattern POSITION = Pattern.compile(" at \\[\\d{1,7}:\\d{1,7}]$");
 

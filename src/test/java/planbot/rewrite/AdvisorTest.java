@@ -87,6 +87,22 @@ class AdvisorTest {
   }
 
   @Test
+  void theBroadcastSideIsTheSmallOneEvenIfTheOtherIsUncounted() {
+    Site.Side events = SKEWED.sides().get(1);
+    Site site =
+        new Site(
+            Kind.JOIN,
+            List.of(new Site.Side(events.tables(), events.keys(), null), SKEWED.sides().get(0)),
+            true);
+    for (String sql :
+        Arrays.asList(
+            null, "SELECT 1 FROM shop.customers c JOIN shop.events e ON c.id = e.customer_id")) {
+      assertThat(advise(BIGQUERY, sql, Cause.EXPLODING_JOIN, site).probes().get(0).sql())
+          .contains("shop.customers");
+    }
+  }
+
+  @Test
   void theOnClauseFillsUntracedKeys() {
     Site untraced =
         Site.of(

@@ -70,6 +70,7 @@ class MaskingTest {
       Could not cast literal "O"Neil" to type DATE | Could not cast literal <masked> to type DATE
       Ada Lovelace ada@example.com 4111 1111 1111 1111 | <masked>
       Invalid digit, Value 'j', Pos 0 | Invalid digit, Value <masked>, <masked>
+      Not found: URI gs://bucket/data/file.csv | Not found: URI <masked>
       """)
   void hidesWhatAnErrorEchoes(String message, String masked) {
     assertThat(Masking.message(message)).isEqualTo(masked);
@@ -82,7 +83,8 @@ class MaskingTest {
         "Not found: Table acme-prod:sales.orders was not found in location EU",
         "Unrecognized name: custmer_id at [4:7]",
         "relation \"sales.orders\" does not exist",
-        "Nested Loop Join in the query plan"
+        "Nested Loop Join in the query plan",
+        "For more information, see https://cloud.google.com/bigquery/troubleshooting-errors"
       })
   void keepsTheCauseReadable(String message) {
     assertThat(Masking.message(message)).isEqualTo(message);
