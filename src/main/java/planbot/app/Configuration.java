@@ -11,11 +11,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import planbot.config.Section;
+import planbot.plan.Engine;
 import planbot.service.Allow;
 import planbot.service.Connection;
+import planbot.warehouse.Checkup;
 import planbot.warehouse.Warehouse;
+import planbot.warehouse.bigquery.BigQueryCheckup;
 import planbot.warehouse.bigquery.BigQuerySettings;
 import planbot.warehouse.bigquery.BigQueryWarehouse;
+import planbot.warehouse.redshift.RedshiftCheckup;
 import planbot.warehouse.redshift.RedshiftSettings;
 import planbot.warehouse.redshift.RedshiftWarehouse;
 
@@ -78,6 +82,13 @@ public final class Configuration implements AutoCloseable {
                 "is missing. planbot shows SQL and table names, so each connection must say who may use it. Add allow: [everyone] for all full members, or list channel, user group and user ids.");
           }
         });
+  }
+
+  List<Checkup> check(Connection connection, Clock clock) {
+    Section section = sectionOf(connection);
+    return connection.warehouse().engine() == Engine.BIGQUERY
+        ? new BigQueryCheckup(bigQuery(section), clock).run()
+        : RedshiftCheckup.run(connection.name(), redshift(section), clock);
   }
 
   @Override

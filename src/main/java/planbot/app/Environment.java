@@ -20,6 +20,8 @@ record Environment(
     int port,
     Path dataFolder,
     @Nullable String databaseUrl) {
+  static final String IN_USE = "Another planbot is using ";
+
   private static final int DEFAULT_PORT = 3000;
 
   static Environment of(Host host) {
@@ -58,9 +60,7 @@ record Environment(
       return databaseUrl == null ? Database.sqlite(dataFolder) : Database.postgres(databaseUrl);
     } catch (Database.InUse e) {
       throw new CannotStart(
-          "Another planbot is using "
-              + dataFolder
-              + ". Stop it, or set PLANBOT_DATABASE_URL to run several.");
+          IN_USE + dataFolder + ". Stop it, or set PLANBOT_DATABASE_URL to run several.");
     } catch (org.flywaydb.core.api.exception.FlywayValidateException e) {
       throw new CannotStart(
           "The store was written by a newer planbot. Run that release, or restore a backup from before the upgrade.");

@@ -52,6 +52,7 @@ public final class Main {
     Map<String, Supplier<Object>> commands = new LinkedHashMap<>();
     commands.put("diagnose", () -> new DiagnoseCli(host));
     commands.put("serve", () -> new ServeCli(host));
+    commands.put("doctor", () -> new DoctorCli(host));
 
     CommandLine line = new CommandLine(new Main());
     // Reading a command's annotations is much of a cold start, so only the one that was asked for

@@ -38,7 +38,7 @@ import planbot.warehouse.Threads;
  * three seconds.
  */
 public final class Inbox {
-  public static final String COMMAND = "/plan";
+
   public static final String SHORTCUT = "diagnose_message";
 
   private static final Logger LOG = LoggerFactory.getLogger(Inbox.class);
@@ -82,7 +82,6 @@ public final class Inbox {
                 .authTestCacheExpirationMillis(-1)
                 .ignoringSelfEventsEnabled(false)
                 .subtypedMessageEventsAutoAckEnabled(true)
-                .allEventsApiAutoAckEnabled(true)
                 .build());
     // Any name, so that a workspace where /plan is taken can call it something else.
     app.command(
@@ -161,13 +160,16 @@ public final class Inbox {
             Map.of()));
   }
 
-  /** An event that cannot be stored gets an error, so that Slack sends it again. */
+  /** An event that cannot be stored throws, so that Slack gets an error and sends it again. */
   private Response event(Request request) {
     int count = count(request.person());
     if (count == MOST_A_MINUTE + 1 && request.source() == Source.MENTION) {
       tell(request, tooMany());
     }
-    return count > MOST_A_MINUTE || store(request) ? Response.ok() : Response.error(503);
+    if (count <= MOST_A_MINUTE && !store(request)) {
+      throw new IllegalStateException("The event could not be stored");
+    }
+    return Response.ok();
   }
 
   private Response shortcut(JsonNode payload) {

@@ -34,22 +34,27 @@ public final class BotProcess implements AutoCloseable {
   }
 
   /** Also after {@link #kill}, on the same port. Returns once it is ready. */
-  public BotProcess start(String... wrapper) throws IOException {
-    List<String> command = new ArrayList<>(List.of(wrapper));
-    command.addAll(
-        List.of(
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "-Xmx256m",
-            "-XX:+UseSerialGC",
-            "-XX:+ExitOnOutOfMemoryError",
-            "-Dlogback.configurationFile=logback.xml",
-            "-Djava.io.tmpdir=" + settings.folder,
-            "-cp",
-            System.getProperty("java.class.path"),
-            "planbot.app.Main",
-            "serve",
-            "--config",
-            settings.configFile().toString()));
+  public BotProcess start() throws IOException {
+    return start(Main.class);
+  }
+
+  /** Starts another server in the bot's place, as a baseline. */
+  public BotProcess start(Class<?> main) throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx256m",
+                "-XX:+UseSerialGC",
+                "-XX:+ExitOnOutOfMemoryError",
+                "-Dlogback.configurationFile=logback.xml",
+                "-Djava.io.tmpdir=" + settings.folder,
+                "-cp",
+                System.getProperty("java.class.path"),
+                main.getName(),
+                "serve",
+                "--config",
+                settings.configFile().toString()));
     ProcessBuilder builder =
         new ProcessBuilder(command)
             .redirectErrorStream(true)
@@ -71,7 +76,7 @@ public final class BotProcess implements AutoCloseable {
         .atMost(Duration.ofMinutes(2))
         .ignoreExceptions()
         .failFast("the bot exited: see " + log, () -> !process.isAlive())
-        .until(() -> get("/readyz").contains("ready"));
+        .until(() -> !get("/readyz").contains("not answering"));
     return this;
   }
 

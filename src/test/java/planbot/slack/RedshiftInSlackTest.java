@@ -30,11 +30,6 @@ class RedshiftInSlackTest {
   private final String channel = bot.newChannel();
   private final SlackUser person = bot.someone();
 
-  static String connection(String name, FakeRedshift redshift) {
-    return "  %s: {type: redshift, url: '%s', user: %s, password: '%s', allow: [everyone]}\n"
-        .formatted(name, redshift.url(), redshift.user(), redshift.password());
-  }
-
   @BeforeAll
   static void start(@TempDir Path folder) {
     cluster = FakeRedshift.start(FakeRedshift.Flavor.PROVISIONED);
@@ -42,7 +37,9 @@ class RedshiftInSlackTest {
     bot =
         new TestBot(
                 folder,
-                TestBot.OPEN_TO_ALL + connection("dwh", cluster) + connection("adhoc", serverless))
+                TestBot.OPEN_TO_ALL
+                    + cluster.configuration("dwh")
+                    + serverless.configuration("adhoc"))
             .start();
   }
 

@@ -15,6 +15,11 @@ public final class Charts {
         : !((RedshiftRun) diagnosis.run()).plan().nodes().isEmpty();
   }
 
+  /** Draws a word, which loads the fonts and shows whether this machine can. */
+  public static void warmUp() {
+    new Canvas(1).text("planbot", 0, 0, Canvas.WIDTH, new Canvas.Pen(20, false, Canvas.INK));
+  }
+
   public static byte[] png(Diagnosis diagnosis) {
     return diagnosis.run() instanceof BigQueryRun job
         ? TimelineChart.png(job, diagnosis)

@@ -29,7 +29,7 @@ public final class SlackApi {
 
   private final Slack slack;
   private final MethodsClient client;
-  private final Pacing pacing;
+  private final @Nullable Pacing pacing;
 
   /** One call to a Web API method. */
   public interface Call<T> {
@@ -48,8 +48,9 @@ public final class SlackApi {
    * Makes no call yet.
    *
    * @param apiUrl null for Slack's own
+   * @param pacing null for a few calls with no store behind them
    */
-  public SlackApi(String token, @Nullable String apiUrl, Pacing pacing) {
+  public SlackApi(String token, @Nullable String apiUrl, @Nullable Pacing pacing) {
     SlackConfig config = new SlackConfig();
     // The SDK's statistics halve throughput, and its pacing does not reach across replicas.
     config.setStatsEnabled(false);
@@ -89,7 +90,7 @@ public final class SlackApi {
   }
 
   void requireOpen(String method) {
-    Duration held = pacing.held(method);
+    Duration held = pacing == null ? Duration.ZERO : pacing.held(method);
     if (!held.isZero()) {
       throw new Later(held);
     }
@@ -143,7 +144,9 @@ public final class SlackApi {
     Duration wait =
         Duration.ofSeconds(
             retryAfter != null && retryAfter.matches("\\d{1,5}") ? Long.parseLong(retryAfter) : 5);
-    pacing.hold(method, wait);
+    if (pacing != null) {
+      pacing.hold(method, wait);
+    }
     return new Later(wait);
   }
 }

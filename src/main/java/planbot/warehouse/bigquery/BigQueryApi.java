@@ -24,6 +24,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import planbot.warehouse.WarehouseException;
 import planbot.warehouse.WarehouseException.Kind;
@@ -111,6 +112,14 @@ final class BigQueryApi {
             throw unavailable("its reply was cut off or garbled");
           }
         });
+  }
+
+  /** The service account's address, where the credentials have one. */
+  Optional<String> account() {
+    return !"none".equals(settings.credentials())
+            && credentials().getCredentials() instanceof com.google.auth.ServiceAccountSigner signer
+        ? Optional.of(signer.getAccount())
+        : Optional.empty();
   }
 
   WarehouseException unavailable(String how) {

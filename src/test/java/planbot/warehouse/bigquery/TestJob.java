@@ -162,6 +162,11 @@ public final class TestJob {
     return this;
   }
 
+  public TestJob ratio(String name, double value) {
+    stage.put(name, value);
+    return this;
+  }
+
   public TestJob without(String... fields) {
     stage.remove(List.of(fields));
     return this;

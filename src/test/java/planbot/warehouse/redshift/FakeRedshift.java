@@ -129,6 +129,12 @@ public final class FakeRedshift implements AutoCloseable {
     return database;
   }
 
+  /** A line for the configuration's {@code connections}, open to everyone. */
+  public String configuration(String name) {
+    return "  %s: {type: redshift, url: '%s', user: %s, password: '%s', allow: [everyone]}\n"
+        .formatted(name, url(), user(), password());
+  }
+
   public RedshiftSettings settings() {
     return new RedshiftSettings(url(), USER, PASSWORD);
   }

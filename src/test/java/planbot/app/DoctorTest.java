@@ -1,0 +1,70 @@
+package planbot.app;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import planbot.diagnosis.Cause;
+import planbot.report.Answer;
+import planbot.slack.FakeSlack;
+import planbot.warehouse.bigquery.FakeBigQuery;
+import planbot.warehouse.redshift.FakeRedshift;
+import planbot.warehouse.redshift.FakeRedshift.Flavor;
+
+class DoctorTest {
+  @TempDir Path folder;
+
+  @Test
+  void passesAHealthySetUpWhileTheBotRuns() throws Exception {
+    try (FakeRedshift redshift = FakeRedshift.start(Flavor.PROVISIONED);
+        TestBot bot = new TestBot(folder, TestBot.OPEN_TO_ALL + redshift.configuration("dwh"));
+        BotProcess running = new BotProcess(bot)) {
+      redshift.seed(Cause.HEALTHY, 1);
+      running.start();
+
+      Cli doctor = bot.cli("doctor");
+
+      assertThat(doctor.out())
+          .contains("Sees other users' queries", "held by a running planbot", "Ready.")
+          .doesNotContain("FAIL", "WARN");
+      assertThat(doctor.status()).isZero();
+    }
+  }
+
+  @Test
+  void givesTheCommandThatMendsEachGap() throws Exception {
+    FakeBigQuery denying =
+        new FakeBigQuery() {
+          @Override
+          protected Answer answer(Call call) {
+            return error(403, "accessDenied");
+          }
+        };
+    try (FakeRedshift redshift = FakeRedshift.start(Flavor.MISSING_GRANT);
+        TestBot bot =
+            new TestBot(
+                folder,
+                TestBot.OPEN_TO_ALL.replace("[everyone]", "[C0HIDDEN]")
+                    + redshift.configuration("dwh"),
+                denying)) {
+      bot.slack.scopes(scopes -> scopes.replace("files:write,", ""));
+      bot.slack.workspace().channel("C0HIDDEN").put("is_private", true).put("is_member", false);
+      bot.environment.put("PLANBOT_DATA_DIR", bot.configFile().resolve("data").toString());
+
+      Cli doctor = bot.cli("doctor");
+
+      assertThat(doctor.status()).isEqualTo(1);
+      assertThat(doctor.out())
+          .contains(
+              "It lacks files:write",
+              "/invite @planbot",
+              "Set PLANBOT_DATA_DIR",
+              "gcloud projects add-iam-policy-binding acme-prod --member=serviceAccount:SERVICE_ACCOUNT_EMAIL --role=roles/bigquery.resourceViewer",
+              "roles/bigquery.jobUser",
+              "GRANT ROLE sys:monitor TO " + redshift.user() + ";",
+              "GRANT SELECT ON svv_table_info TO " + redshift.user() + ";")
+          .doesNotContain(redshift.password(), FakeSlack.TOKEN);
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package planbot.bench;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** Measurements of one thing, in milliseconds. */
+final class Samples {
+  private final List<Double> values = Collections.synchronizedList(new ArrayList<>());
+
+  void addNanos(long nanos) {
+    values.add(nanos / 1e6);
+  }
+
+  void time(Runnable work) {
+    long began = System.nanoTime();
+    work.run();
+    addNanos(System.nanoTime() - began);
+  }
+
+  double median() {
+    return percentile(50);
+  }
+
+  double percentile(double percent) {
+    return values.stream()
+        .sorted()
+        .skip((long) Math.ceil(values.size() * percent / 100) - 1)
+        .findFirst()
+        .orElseThrow();
+  }
+
+  static Path scratch() throws IOException {
+    return Files.createTempDirectory(Path.of("target").toAbsolutePath(), "bench");
+  }
+}
