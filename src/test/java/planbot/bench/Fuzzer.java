@@ -16,6 +16,20 @@ import planbot.ParserFuzzTest;
 public final class Fuzzer {
   private Fuzzer() {}
 
+  private static Method current;
+
+  public static void fuzzerInitialize() throws NoSuchMethodException {
+    current = ParserFuzzTest.class.getMethod(System.getProperty("planbot.fuzz"), byte[].class);
+  }
+
+  public static void fuzzerTestOneInput(byte[] input) throws Throwable {
+    try {
+      current.invoke(new ParserFuzzTest(), (Object) input);
+    } catch (java.lang.reflect.InvocationTargetException e) {
+      throw e.getCause();
+    }
+  }
+
   public static void main(String[] args) throws Exception {
     List<String> chosen = Stream.of(args).skip(1).toList();
     for (Method target : ParserFuzzTest.class.getDeclaredMethods()) {
@@ -32,12 +46,11 @@ public final class Fuzzer {
       System.out.println("Fuzzing " + target.getName());
       new ProcessBuilder(
               Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-              "-Xmx256m",
+              "-Xmx256m", "-Dplanbot.fuzz=" + target.getName(),
               "-cp",
               System.getProperty("java.class.path"),
               "com.code_intelligence.jazzer.Jazzer",
-              "--target_class=" + ParserFuzzTest.class.getName(),
-              "--target_method=" + target.getName(),
+              "--target_class=" + Fuzzer.class.getName(),
               "--instrumentation_includes=planbot.**",
               "--keep_going=5",
               "--reproducer_path=target/fuzz",
