@@ -104,6 +104,7 @@ public final class Bot implements AutoCloseable {
         Schedules.fixedDelay(Duration.ofHours(1)),
         () -> Retention.purge(database, clock.instant()));
 
+    new HistoryWiring(services, publisher, desk).wire(configuration);
     new AlertWiring(services, publisher, desk, inbox, http, meters).wire(configuration);
 
     inbox.app().start();

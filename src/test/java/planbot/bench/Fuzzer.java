@@ -46,7 +46,8 @@ public final class Fuzzer {
       System.out.println("Fuzzing " + target.getName());
       new ProcessBuilder(
               Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-              "-Xmx256m", "-Dplanbot.fuzz=" + target.getName(),
+              "-Xmx256m",
+              "-Dplanbot.fuzz=" + target.getName(),
               "-cp",
               System.getProperty("java.class.path"),
               "com.code_intelligence.jazzer.Jazzer",
