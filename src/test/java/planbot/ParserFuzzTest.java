@@ -51,6 +51,7 @@ public class ParserFuzzTest {
         "example.com:p:europe-west2.job_A1",
         "https://console.cloud.google.com/bigquery?project=p&j=bq:US:abc",
         "projects/p/jobs/j?location=EU",
+        "projects/p/jobs/j?location=UU",
         "job_id=\"a-1234567\"",
         "stl:8,812,345",
         "query_id=88 <https://a|b> &amp;");
@@ -62,6 +63,8 @@ public class ParserFuzzTest {
     for (QueryRef ref : References.typed(MessageText.plain(new String(input, UTF_8)))) {
       QueryRef again = References.canonical(ref.engine(), ref.text());
       assertThat(again.text()).isEqualTo(ref.text());
+      // Buttons send the same text as a command.
+      assertThat(References.typed(ref.text())).isNotEmpty();
     }
   }
 

@@ -75,7 +75,7 @@ public final class Section {
               + line
               + ": not valid YAML ("
               + e.getProblem()
-              + "). Indent with spaces, and quote values that hold : or #.");
+              + "). Use plain spaces, not tabs or no-break spaces, and quote values that hold : or #.");
     } catch (IOException | YAMLException e) {
       throw new ConfigException(
           "Cannot read "

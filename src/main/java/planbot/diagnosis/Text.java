@@ -3,6 +3,7 @@ package planbot.diagnosis;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 
 /**
  * A sentence whose parts remember where they came from, so that customer data can be masked and
@@ -10,6 +11,8 @@ import java.util.function.UnaryOperator;
  */
 public record Text(List<Part> parts) {
   public static final Text EMPTY = new Text(List.of());
+
+  private static final Pattern ORDINARY_OPENING = Pattern.compile("(?!Redshift)[A-Z][a-z]*\\b");
 
   public Text {
     parts = List.copyOf(parts);
@@ -88,6 +91,22 @@ public record Text(List<Part> parts) {
 
   public boolean isEmpty() {
     return parts.isEmpty();
+  }
+
+  /**
+   * For the middle of a sentence. A name, a keyword such as ANALYZE, or a vendor keeps its capital.
+   */
+  public Text uncapitalised() {
+    if (isEmpty()
+        || parts.get(0).kind != Kind.WORDS
+        || !ORDINARY_OPENING.matcher(parts.get(0).value).lookingAt()) {
+      return this;
+    }
+    String first = parts.get(0).value;
+    List<Part> changed = new ArrayList<>(parts);
+    changed.set(
+        0, new Part(Kind.WORDS, Character.toLowerCase(first.charAt(0)) + first.substring(1)));
+    return new Text(changed);
   }
 
   public Text map(UnaryOperator<Part> change) {

@@ -11,6 +11,18 @@ public sealed interface QueryRef {
 
   /** A BigQuery job. A connection supplies the parts that the person left out. */
   record Job(@Nullable String project, @Nullable String location, String id) implements QueryRef {
+    /**
+     * The inverse of {@link #text}, whatever locations BigQuery may add. An id has no colon or dot.
+     */
+    public static Job ofText(String text) {
+      int colon = text.lastIndexOf(':');
+      int dot = text.indexOf('.', colon);
+      return new Job(
+          colon < 0 ? null : text.substring(0, colon),
+          dot < 0 ? null : text.substring(colon + 1, dot),
+          text.substring(Math.max(colon, dot) + 1));
+    }
+
     @Override
     public Engine engine() {
       return Engine.BIGQUERY;

@@ -189,19 +189,17 @@ public final class DiagnosisReport {
     }
     lines.addAll(answer.history());
     if (!diagnosis.verdict().next().isEmpty()) {
-      lines.add(Text.of("Next: {}", diagnosis.verdict().next()));
+      lines.add(Text.of("Next: {}", diagnosis.verdict().next().uncapitalised()));
     }
     lines.addAll(diagnosis.notes().subList(0, Math.min(1, diagnosis.notes().size())));
     return lines;
   }
 
   private static Text brief(Finding finding) {
-    String title =
-        finding.title().substring(0, 1).toLowerCase(Locale.ROOT) + finding.title().substring(1);
     Long lost = finding.lostMs();
     return Text.of(
         "{}{}",
-        finding.title().startsWith("BigQuery") ? finding.title() : title,
+        Text.of("{}", finding.title()).uncapitalised(),
         lost == null || lost < 1_000 ? "" : " (" + Units.duration(lost) + ")");
   }
 

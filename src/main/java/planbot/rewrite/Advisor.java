@@ -128,6 +128,7 @@ public final class Advisor {
     }
     return wanted.entrySet().stream()
         .flatMap(probe -> attempts.attempt(probe.getKey(), probe.getValue()).stream())
+        .map(probe -> DefaultDataset.spelledOut(probe, run.statement(), site))
         .toList();
   }
 

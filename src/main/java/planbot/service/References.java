@@ -46,7 +46,9 @@ public final class References {
 
   /** Reads back what {@link QueryRef#text} wrote. */
   public static QueryRef canonical(Engine engine, String text) {
-    return (engine == Engine.BIGQUERY ? JobIds.parse(text) : QueryIds.parse(text)).orElseThrow();
+    return engine == Engine.BIGQUERY
+        ? QueryRef.Job.ofText(text)
+        : QueryIds.parse(text).orElseThrow();
   }
 
   /**

@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.slack.api.bolt.App;
 import com.slack.api.bolt.AppConfig;
 import com.slack.api.bolt.response.Response;
@@ -14,46 +12,28 @@ import com.slack.api.model.event.AppHomeOpenedEvent;
 import com.slack.api.model.event.AppMentionEvent;
 import java.io.IOException;
 import java.net.URLDecoder;
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import planbot.slack.Request.Source;
 import planbot.slack.blocks.Blocks;
-import planbot.slack.blocks.Message;
 import planbot.slack.blocks.Window;
-import planbot.store.Faults;
-import planbot.warehouse.Threads;
 
 /**
- * The Bolt app. It stores each request and acknowledges it, and does nothing else within Slack's
- * three seconds.
+ * The Bolt app. It turns each of Slack's payloads into a {@link Request}, and acknowledges it once
+ * that is stored.
  */
 public final class Inbox {
 
   public static final String SHORTCUT = "diagnose_message";
 
-  private static final Logger LOG = LoggerFactory.getLogger(Inbox.class);
   private static final ObjectMapper JSON = new ObjectMapper();
-  private static final ExecutorService OPENING = Threads.pool("window");
-
-  /** More than anyone types or clicks, even in an incident. */
-  private static final int MOST_A_MINUTE = 30;
-
-  private static final long OPEN_WINDOW_MS = 2_000;
 
   private final Services services;
-  private final Desk desk;
+  private final Intake intake;
   private final App app;
-  private final Cache<String, AtomicInteger> recent;
 
   /**
    * Builds the app, which checks the token with Slack.
@@ -62,13 +42,7 @@ public final class Inbox {
    */
   public Inbox(Services services, Desk desk, String botToken, @Nullable String signingSecret) {
     this.services = services;
-    this.desk = desk;
-    recent =
-        Caffeine.newBuilder()
-            .ticker(() -> TimeUnit.MILLISECONDS.toNanos(services.clock().millis()))
-            .expireAfterWrite(Duration.ofMinutes(1))
-            .maximumSize(100_000)
-            .build();
+    intake = new Intake(services, desk);
     app =
         new App(
             AppConfig.builder()
@@ -98,10 +72,10 @@ public final class Inbox {
                   null,
                   command.getResponseUrl(),
                   Map.of());
-          Optional<String> problem = accept(request, command.getTriggerId());
+          Optional<String> problem = intake.accept(request, command.getTriggerId());
           return problem.isPresent()
               ? context.ack(problem.get())
-              : isQuick(request) ? context.ack() : context.ack("On it…");
+              : intake.isQuick(request) ? context.ack() : context.ack("On it…");
         });
     app.event(
         AppMentionEvent.class,
@@ -111,7 +85,7 @@ public final class Inbox {
         (delivery, context) -> {
           String person = delivery.getEvent().getUser();
           return "home".equals(delivery.getEvent().getTab())
-              ? event(
+              ? intake.event(
                   request(
                       delivery.getEventId(),
                       Source.HOME,
@@ -148,7 +122,7 @@ public final class Inbox {
     if (event.getUser() == null || event.getBotId() != null || event.getEdited() != null) {
       return Response.ok();
     }
-    return event(
+    return intake.event(
         request(
             eventId,
             Source.MENTION,
@@ -158,18 +132,6 @@ public final class Inbox {
             requireNonNullElse(event.getThreadTs(), event.getTs()),
             null,
             Map.of()));
-  }
-
-  /** An event that cannot be stored throws, so that Slack gets an error and sends it again. */
-  private Response event(Request request) {
-    int count = count(request.person());
-    if (count == MOST_A_MINUTE + 1 && request.source() == Source.MENTION) {
-      tell(request, tooMany());
-    }
-    if (count <= MOST_A_MINUTE && !store(request)) {
-      throw new IllegalStateException("The event could not be stored");
-    }
-    return Response.ok();
   }
 
   private Response shortcut(JsonNode payload) {
@@ -212,7 +174,7 @@ public final class Inbox {
             thread,
             payload.path("response_url").asText(null),
             Map.of());
-    accept(request, trigger).ifPresent(problem -> tell(request, problem));
+    intake.accept(request, trigger).ifPresent(problem -> intake.tell(request, problem));
     return Response.ok();
   }
 
@@ -241,7 +203,8 @@ public final class Inbox {
             context.path("response").asText(null),
             fields);
     // An error keeps the form open, with what was entered still in it.
-    return accept(request, null)
+    return intake
+        .accept(request, null)
         .map(
             problem ->
                 Response.json(
@@ -252,76 +215,6 @@ public final class Inbox {
                         "errors",
                         Map.of(fields.keySet().iterator().next(), problem))))
         .orElse(Response.ok());
-  }
-
-  /** Empty when the request is stored; otherwise why it is not. */
-  private Optional<String> accept(Request request, @Nullable String trigger) {
-    if (count(request.person()) > MOST_A_MINUTE) {
-      return Optional.of(tooMany());
-    }
-    Desk.Call call = desk.route(request);
-    boolean stored =
-        store(
-            trigger != null && call.command().opensWindow(call.arguments())
-                ? request.withView(openWindow(trigger))
-                : request);
-    return stored
-        ? Optional.empty()
-        : Optional.of(
-            "planbot could not store that, so nothing will come of it. Try again in a minute, and tell an admin if it repeats.");
-  }
-
-  private boolean store(Request request) {
-    try {
-      services.queue().submit(Desk.REQUESTS, request.id(), request);
-      return true;
-    } catch (RuntimeException e) {
-      LOG.error("A request could not be stored: {}", Faults.describe(e));
-      return false;
-    }
-  }
-
-  private @Nullable String openWindow(String trigger) {
-    String view = Window.saying("planbot", "One moment…").view().toString();
-    return CompletableFuture.supplyAsync(
-            () ->
-                services
-                    .api()
-                    .call(
-                        "views.open",
-                        slack ->
-                            slack.viewsOpen(open -> open.triggerId(trigger).viewAsString(view)))
-                    .getView()
-                    .getId(),
-            OPENING)
-        .orTimeout(OPEN_WINDOW_MS, TimeUnit.MILLISECONDS)
-        .exceptionally(failure -> null)
-        .join();
-  }
-
-  /** Says something without the store, which may be what has failed. */
-  private void tell(Request request, String problem) {
-    OPENING.execute(
-        () ->
-            services
-                .poster()
-                .whisperUnrecorded(
-                    request.person(), request.place(), request.responseUrl(), Message.of(problem)));
-  }
-
-  private boolean isQuick(Request request) {
-    Desk.Call call = desk.route(request);
-    return call.command().name().equals("help") || call.command().opensWindow(call.arguments());
-  }
-
-  private int count(String person) {
-    return recent.get(person, key -> new AtomicInteger()).incrementAndGet();
-  }
-
-  private static String tooMany() {
-    return "That is more than "
-        + MOST_A_MINUTE
-        + " requests in a minute, so this one was not taken. Try again in a minute.";
   }
 
   private Request request(

@@ -12,14 +12,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import planbot.diagnosis.Diagnosis;
 import planbot.plan.QueryRef;
 import planbot.plan.Run;
 import planbot.plan.bigquery.BigQueryRun;
 import planbot.report.Answer;
 import planbot.report.DiagnosisReport;
 import planbot.report.MaskedReport;
-import planbot.report.chart.Charts;
 import planbot.service.Allow;
 import planbot.service.Case;
 import planbot.service.Diagnoses;
@@ -31,7 +29,6 @@ import planbot.slack.api.Work;
 import planbot.slack.blocks.Button;
 import planbot.slack.blocks.Layout;
 import planbot.slack.blocks.Message;
-import planbot.store.Faults;
 import planbot.store.Lane;
 import planbot.store.Later;
 import planbot.store.Postings.Posting;
@@ -58,11 +55,13 @@ public final class Publisher {
 
   private final Services services;
   private final Subjects subjects;
+  private final ThreadWriter threads;
   private final List<Addition> additions = new CopyOnWriteArrayList<>();
 
   public Publisher(Services services) {
     this.services = services;
     this.subjects = new Subjects(services);
+    this.threads = new ThreadWriter(services.poster());
     services
         .queue()
         .handle(FOLLOW, (id, failures) -> later(id, posting -> follow(posting, failures)));
@@ -143,7 +142,8 @@ public final class Publisher {
               posting.id(),
               diagnosed.isRunning() ? FOLLOW_EVERY : Duration.ZERO);
     }
-    thread(posting, diagnosed, work.resumed(), askedBy == null ? Urgency.BULK : Urgency.FOLLOW_UP);
+    threads.write(
+        posting, diagnosed, work.resumed(), askedBy == null ? Urgency.BULK : Urgency.FOLLOW_UP);
     amendLater(posting, diagnosed);
     return posting;
   }
@@ -163,7 +163,7 @@ public final class Publisher {
             .postings()
             .find(work.shortId())
             .orElseGet(() -> record(work, subject, null, destination, top));
-    thread(posting, subject.diagnosed(), work.resumed(), Urgency.FOLLOW_UP);
+    threads.write(posting, subject.diagnosed(), work.resumed(), Urgency.FOLLOW_UP);
   }
 
   /**
@@ -180,7 +180,7 @@ public final class Publisher {
           .steps()
           .runOnce(
               posting.id() + "/ended", () -> edit(posting, diagnosed.verdict(), Urgency.VERDICT));
-      thread(posting, diagnosed, resumed, Urgency.FOLLOW_UP);
+      threads.write(posting, diagnosed, resumed, Urgency.FOLLOW_UP);
       amendLater(posting, diagnosed);
     }
     return diagnosed;
@@ -205,74 +205,6 @@ public final class Publisher {
     return posting;
   }
 
-  private void thread(Posting posting, Case diagnosed, boolean resumed, Urgency urgency) {
-    Work work = new Work(posting.id() + (diagnosed.isRunning() ? "/running" : "/final"), resumed);
-    Place thread = new Place(posting.channel(), posting.threadTs());
-    Answer early = diagnosed.verdict();
-    services
-        .poster()
-        .postAll(
-            work.step("checklist"),
-            thread,
-            Layout.of(new MaskedReport(DiagnosisReport.findings(early), early.dialect()), List.of())
-                .thread(),
-            urgency);
-    RuntimeException pictureWaits = null;
-    try {
-      picture(work.step("picture"), thread, diagnosed.diagnosis(), urgency);
-    } catch (Later | SlackFault e) {
-      // Uploads have their own limit, and the queries should not wait behind it.
-      pictureWaits = e;
-    }
-    Answer full = diagnosed.full();
-    services
-        .poster()
-        .postAll(
-            work.step("advice"),
-            thread,
-            Layout.of(new MaskedReport(DiagnosisReport.advice(full), full.dialect()), List.of())
-                .thread(),
-            urgency);
-    if (pictureWaits != null) {
-      throw pictureWaits;
-    }
-  }
-
-  private void picture(Work work, Place thread, Diagnosis diagnosis, Urgency urgency) {
-    try {
-      if (Charts.canDraw(diagnosis)) {
-        services
-            .poster()
-            .upload(
-                work,
-                thread,
-                "plan.png",
-                "The plan, with the culprit marked",
-                () -> Charts.png(diagnosis),
-                urgency);
-      }
-    } catch (SlackFault fault) {
-      if (fault.isTransient()) {
-        throw fault;
-      }
-      noPicture(work, thread, "Slack refused it: " + fault.code());
-    } catch (LinkageError | InternalError e) {
-      LOG.warn("Cannot draw: {}", Faults.describe(e));
-      noPicture(work, thread, "this host lacks the font libraries");
-    }
-  }
-
-  private void noPicture(Work work, Place thread, String why) {
-    services
-        .poster()
-        .post(
-            work,
-            thread,
-            Message.of(
-                "There is no picture (" + why + "). An admin can run planbot doctor to mend that."),
-            Urgency.FOLLOW_UP);
-  }
-
   private void follow(Posting posting, int failures) {
     if (!subjects.load(posting, Lane.BACKGROUND).isRunning()) {
       refresh(posting, failures > 0, Lane.BACKGROUND);
@@ -290,7 +222,8 @@ public final class Publisher {
     }
   }
 
-  private void amend(Posting posting) {
+  /** Asks the additions again, and edits the top message if they have something to add. */
+  public void amend(Posting posting) {
     Case diagnosed = subjects.load(posting, Lane.BACKGROUND);
     Answer answer = diagnosed.full();
     for (Addition addition : additions) {

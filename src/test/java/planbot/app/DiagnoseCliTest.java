@@ -47,6 +47,23 @@ class DiagnoseCliTest {
   }
 
   @Test
+  void spellsOutADefaultDatasetInProbes() {
+    ObjectNode job = TestJob.skewed("job_1");
+    ObjectNode query = job.withObject("/configuration/query");
+    query
+        .put("query", query.path("query").asText().replace("acme-prod.shop.", ""))
+        .putObject("defaultDataset")
+        .put("projectId", "acme-prod")
+        .put("datasetId", "shop");
+
+    JsonNode json =
+        Cli.piped(job.toString().getBytes(UTF_8), "diagnose", "-", "--format", "json").json();
+
+    assertThat(json.at("/findings/0/queries/0/sql").asText())
+        .contains("FROM `acme-prod.shop`.`events` AS e");
+  }
+
+  @Test
   void masksOnlyTheSlackFormat() {
     assertThat(Cli.run("diagnose", EXAMPLE).out()).contains("partner-4417");
     assertThat(Cli.run("diagnose", EXAMPLE, "--format", "MARKDOWN").out())

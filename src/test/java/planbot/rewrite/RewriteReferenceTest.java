@@ -1,22 +1,17 @@
 package planbot.rewrite;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
+import planbot.GeneratedPage;
 import planbot.diagnosis.Text;
 import planbot.sql.Dialect;
 import planbot.sql.Parser;
 
 /** Generates docs/rewrites.md. {@code -Dplanbot.docs=write} saves it. */
 class RewriteReferenceTest {
-  private static final Path PAGE = Path.of("docs", "rewrites.md");
 
   private record Example(Dialect dialect, String holds, String sql) {}
 
@@ -181,14 +176,7 @@ class RewriteReferenceTest {
     }
     Catalogue.ALL.forEach(entry -> page.append(section(entry)));
     page.append('\n').append(CLOSING.formatted(Parser.MOST_NESTING));
-    if ("write".equals(System.getProperty("planbot.docs"))) {
-      Files.createDirectories(PAGE.getParent());
-      Files.writeString(PAGE, page);
-    }
-    assertThat(PAGE)
-        .as("run with -Dplanbot.docs=write")
-        .content(UTF_8)
-        .isEqualToNormalizingNewlines(page);
+    GeneratedPage.assertCurrent("rewrites.md", page);
   }
 
   private static String section(Catalogue entry) {

@@ -83,7 +83,7 @@ public final class JobIds {
                 job(
                     m.group("project"),
                     m.group("location") == null
-                        ? parameter(m.group("rest"), "location")
+                        ? parameter(m.group("rest"), "location", LOCATION)
                         : m.group("location"),
                     m.group("id"))));
     each(
@@ -103,10 +103,10 @@ public final class JobIds {
   }
 
   private static Optional<QueryRef.Job> fromConsole(String query) {
-    Matcher named = CONSOLE_JOB.matcher(requireNonNullElse(parameter(query, "j"), ""));
+    Matcher named = CONSOLE_JOB.matcher(requireNonNullElse(parameter(query, "j", "[\\w:-]+"), ""));
     if (named.lookingAt()) {
       return Optional.of(
-          job(parameter(query, "project"), named.group("location"), named.group("id")));
+          job(parameter(query, "project", PROJECT), named.group("location"), named.group("id")));
     }
     Matcher tab = CONSOLE_TAB.matcher(query);
     return tab.find()
@@ -114,9 +114,9 @@ public final class JobIds {
         : Optional.empty();
   }
 
-  private static @Nullable String parameter(@Nullable String query, String name) {
+  private static @Nullable String parameter(@Nullable String query, String name, String form) {
     Matcher value =
-        Pattern.compile("(?:^|[?&])" + name + "=([\\w.:-]+)")
+        Pattern.compile("(?:^|[?&])" + name + "=(" + form + ")(?![\\w-])")
             .matcher(requireNonNullElse(query, ""));
     return value.find() ? value.group(1) : null;
   }

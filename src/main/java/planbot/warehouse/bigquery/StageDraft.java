@@ -128,6 +128,6 @@ final class StageDraft {
         }
       }
     }
-    return kind == null ? null : new Stage.Step(kind, substeps);
+    return kind == null ? null : new Stage.Step(kind.strip().toUpperCase(Locale.ROOT), substeps);
   }
 }
