@@ -163,7 +163,7 @@ public abstract class StandIn implements AutoCloseable {
             .split("&", -1)) {
       String[] parts = pair.split("=", 2);
       if (parts.length == 2) {
-        fields.put(parts[0], URLDecoder.decode(parts[1], UTF_8));
+        fields.merge(parts[0], URLDecoder.decode(parts[1], UTF_8), (a, b) -> a + "," + b);
       }
     }
     fields.put(
