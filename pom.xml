@@ -187,6 +187,29 @@
       <artifactId>apache-client</artifactId>
       <version>${aws.version}</version>
     </dependency>
+    <!-- AWS's verifier of SNS signatures: an older release, run on the newer SDK. -->
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>sns-message-manager</artifactId>
+      <version>2.47.4</version>
+      <exclusions>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>sns</artifactId>
+      <version>${aws.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
 
     <!-- An older release, run on the newer SDK core above. -->
     <dependency>

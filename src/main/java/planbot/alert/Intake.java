@@ -1,0 +1,64 @@
+package planbot.alert;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import planbot.slack.api.Place;
+import planbot.slack.api.Work;
+import planbot.store.Lane;
+import planbot.store.WorkQueue;
+
+/** The door to the stored queue, which every trigger goes through. */
+public final class Intake {
+  public static final WorkQueue.Kind<Sighting> SIGHTINGS =
+      new WorkQueue.Kind<>("alert", Sighting.class, Lane.BACKGROUND);
+
+  private final WorkQueue queue;
+  private final int limit;
+  private final MeterRegistry meters;
+
+  /** Counting the queue for each of thousands of reports would cost more than storing them. */
+  private final Cache<Lane, AtomicInteger> depth =
+      Caffeine.newBuilder().expireAfterWrite(Duration.ofSeconds(1)).build();
+
+  /** The report was not stored, and its sender must try again. */
+  public static final class Full extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    Full() {
+      super("planbot's queue is full. Send it again in a minute.", null, false, false);
+    }
+  }
+
+  public Intake(WorkQueue queue, int limit, MeterRegistry meters) {
+    this.queue = queue;
+    this.limit = limit;
+    this.meters = meters;
+  }
+
+  /** Stored when this returns. A report that is already waiting is not stored twice. */
+  public void take(String trigger, Sighting sighting) {
+    Place thread = sighting.thread();
+    String key =
+        String.join(
+            "/",
+            sighting.ref(),
+            sighting.connections().toString(),
+            sighting.claim().name(),
+            thread == null ? "" : thread.channel() + thread.threadTs());
+    take(trigger, SIGHTINGS, new Work(key, false).shortId(), sighting);
+  }
+
+  public <T> void take(String trigger, WorkQueue.Kind<T> kind, String id, T work) {
+    AtomicInteger waiting = depth.get(kind.lane(), lane -> new AtomicInteger(queue.depth(lane)));
+    if (waiting.get() >= limit) {
+      throw new Full();
+    }
+    if (queue.submit(kind, id, work)) {
+      waiting.incrementAndGet();
+    }
+    meters.counter("planbot.alerts.received", "trigger", trigger).increment();
+  }
+}

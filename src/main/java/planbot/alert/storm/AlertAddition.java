@@ -1,0 +1,45 @@
+package planbot.alert.storm;
+
+import java.util.ArrayList;
+import java.util.List;
+import planbot.diagnosis.Text;
+import planbot.report.Answer;
+import planbot.service.Connection;
+import planbot.slack.Addition;
+import planbot.slack.blocks.Button;
+import planbot.store.Postings;
+
+/**
+ * Gives a diagnosis that an alert posted its Snooze and Mute buttons, and the count of its repeats.
+ */
+public record AlertAddition(Storms storms) implements Addition {
+  @Override
+  public List<Button> buttons(String postingId, Answer answer) {
+    return storms
+        .find(postingId)
+        .map(
+            storm ->
+                List.of(
+                    SilenceCommand.snoozeButton(storm),
+                    new Button("Mute this query", "mute " + storm.id(), true)))
+        .orElse(List.of());
+  }
+
+  @Override
+  public Answer amend(Postings.Posting posting, Connection connection, Answer answer) {
+    Storm storm = storms.find(posting.id()).orElse(null);
+    if (storm == null || storm.kind() != Storm.Kind.SHAPE || storm.size() < 2) {
+      return answer;
+    }
+    List<Text> lines = new ArrayList<>(answer.history());
+    lines.add(
+        Text.of(
+            "Repeats: {} runs of this query have been reported since {}. See the thread.",
+            storm.size(),
+            StormReport.when(storm.openedAt())));
+    if (storm.recovered()) {
+      lines.add(Text.of("{}", StormReport.recovery(storm)));
+    }
+    return answer.withHistory(null, lines);
+  }
+}

@@ -1,0 +1,53 @@
+package planbot.alert.storm;
+
+import java.util.Arrays;
+import java.util.Optional;
+import planbot.diagnosis.Cause;
+import planbot.diagnosis.Diagnosis;
+import planbot.diagnosis.Finding;
+
+/** The ways in which a query's main trouble is other queries. */
+enum Wait {
+  SLOTS("waited mainly for slots, so their SQL is not the main problem"),
+  MORE_SLOTS("had many slots and wanted more"),
+  QUEUE("waited mainly in the queue, before any work began"),
+  LOCK("waited mainly for a lock, so their SQL is not the main problem");
+
+  private final String words;
+
+  Wait(String words) {
+    this.words = words;
+  }
+
+  /** Empty unless the verdict itself blames the wait. */
+  static Optional<Wait> of(Diagnosis diagnosis) {
+    Diagnosis.Verdict verdict = diagnosis.verdict();
+    if (verdict.cause() == Cause.BLOCKED) {
+      return Optional.of(LOCK);
+    }
+    if (verdict.cause() == Cause.QUEUED) {
+      return Optional.of(QUEUE);
+    }
+    if (verdict.resource() == null) {
+      return Optional.empty();
+    }
+    Finding capacity = diagnosis.findings().get(0);
+    return Optional.of(
+        capacity.where().equals("pending")
+            ? QUEUE
+            : capacity.title().equals("More work than slots") ? MORE_SLOTS : SLOTS);
+  }
+
+  static Optional<Wait> named(String cause) {
+    return Arrays.stream(values()).filter(wait -> wait.name().equals(cause)).findFirst();
+  }
+
+  Storm.Kind kind() {
+    return this == LOCK ? Storm.Kind.LOCK : Storm.Kind.POOL;
+  }
+
+  /** Follows a number of queries. */
+  String words() {
+    return words;
+  }
+}
