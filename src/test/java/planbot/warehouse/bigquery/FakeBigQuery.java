@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
@@ -28,6 +29,7 @@ public class FakeBigQuery extends StandIn {
   private volatile Function<String, Answer> dryRun = sql -> accepted();
   private volatile Function<String, JsonNode> generator = id -> null;
   private volatile int pageSize = 1_000;
+  private volatile String unreachable;
 
   /** Adds or replaces a job, and returns its id in full. */
   public String add(JsonNode job) {
@@ -52,6 +54,11 @@ public class FakeBigQuery extends StandIn {
 
   public void pageSize(int size) {
     pageSize = size;
+  }
+
+  /** Listings leave out this location's jobs and say so. Null for none. */
+  public void unreachable(String location) {
+    unreachable = location;
   }
 
   public void onDryRun(Function<String, Answer> bySql) {
@@ -107,6 +114,16 @@ public class FakeBigQuery extends StandIn {
         : get(route.group(1), route.group(2), call.fields().get("location"));
   }
 
+  /** A partial response, as far as a job's fields and those of its two large parts. */
+  private static void keepOnly(Set<String> asked, ObjectNode job) {
+    job.retain(asked);
+    for (String part : List.of("statistics", "configuration")) {
+      if (job.get(part) instanceof ObjectNode fields) {
+        fields.retain(asked);
+      }
+    }
+  }
+
   private Answer get(String project, String id, String location) {
     if (refusals.containsKey(id)) {
       return refusals.get(id);
@@ -129,6 +146,7 @@ public class FakeBigQuery extends StandIn {
   private Answer list(String project, Map<String, String> query) {
     long from = Long.parseLong(query.getOrDefault("minCreationTime", "0"));
     long to = Long.parseLong(query.getOrDefault("maxCreationTime", Long.toString(Long.MAX_VALUE)));
+    String missing = unreachable;
     ToLongFunction<JsonNode> created = job -> job.at("/statistics/creationTime").asLong();
     List<JsonNode> matching =
         jobs.values().stream()
@@ -138,6 +156,7 @@ public class FakeBigQuery extends StandIn {
                     job.at("/statistics/parentJobId")
                         .asText("")
                         .equals(query.getOrDefault("parentJobId", "")))
+            .filter(job -> !job.at("/jobReference/location").asText().equals(missing))
             .filter(job -> created.applyAsLong(job) >= from && created.applyAsLong(job) <= to)
             .filter(
                 job ->
@@ -162,7 +181,13 @@ public class FakeBigQuery extends StandIn {
       if (job.path("status").has("errorResult")) {
         listed.set("errorResult", job.at("/status/errorResult"));
       }
+      if (query.containsKey("fields")) {
+        keepOnly(Set.of(query.get("fields").split("[,()]")), listed);
+      }
       page.withArray("jobs").add(listed);
+    }
+    if (missing != null) {
+      page.withArray("unreachable").add(missing);
     }
     return new Answer(
         200, end < matching.size() ? page.put("nextPageToken", Integer.toString(end)) : page);
