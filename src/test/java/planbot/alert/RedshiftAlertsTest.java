@@ -88,12 +88,11 @@ class RedshiftAlertsTest {
 
   @Test
   void queriesBehindOneLockNameItsHolder() {
-    LongStream.range(100, 112)
-        .forEach(id -> cluster.seed(Cause.BLOCKED, id, "SELECT c" + id + " FROM sales.orders"));
+    LongStream.range(100, 112).forEach(id -> cluster.seed(Cause.BLOCKED, id));
     start("1s");
 
     Sent storm = alerts.await("Blocked by pid 20417 (dbt_prod): 12 queries");
-    assertThat(storm.text()).contains("sales.orders", "12 waited mainly for a lock");
+    assertThat(storm.text()).contains("sales.orders", "12 slowed most by waiting for a lock");
     assertThat(storm.button("Blockers")).contains("blockers dwh");
     assertThat(alerts.tops()).hasSizeLessThanOrEqualTo(2);
 

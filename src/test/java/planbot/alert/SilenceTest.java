@@ -16,7 +16,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import planbot.Postgres;
 import planbot.slack.Sent;
-import planbot.slack.SlackUser;
 import planbot.warehouse.bigquery.TestJob;
 
 class SilenceTest {
@@ -61,9 +60,9 @@ class SilenceTest {
   @Test
   void aSnoozeCoversItsStormAloneAndEndsByItself() {
     try (Alerted alerts = new Alerted(folder, "poll: 0s", "").start()) {
-      SlackUser person = alerts.bot.someone();
+
       IntStream.range(0, 2).forEach(i -> alerts.report(starved("job_" + i, alerts.now())));
-      person.click(alerts.await("2 slow jobs"), "Snooze 4h");
+      alerts.bot.someone().click(alerts.await("2 slow jobs"), "Snooze 4h");
       alerts.await("snoozed waits for capacity in " + Alerted.RESERVATION + " on prod until");
 
       alerts.restartAfter(Duration.ofHours(3));
@@ -74,9 +73,9 @@ class SilenceTest {
       alerts.restartAfter(Duration.ofHours(2));
       alerts.await(alerts.report(starved("after_1", alerts.now())));
 
-      person.plan(CHANNEL, "snooze prod soon");
+      alerts.bot.someone().plan(CHANNEL, "snooze prod soon");
       alerts.await("Give a length of time");
-      person.plan(CHANNEL, "snooze prod for 30m");
+      alerts.bot.someone().plan(CHANNEL, "snooze prod for 30m");
       alerts.await("snoozed all alerts on prod");
       alerts.report(skewed("held_2", alerts.now(), 400));
       alerts.awaitOutcomes("silenced", 1);

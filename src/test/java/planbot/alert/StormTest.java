@@ -68,7 +68,7 @@ class StormTest {
 
         alerts.await("prod-etl is out of slots: 200 slow jobs since");
         assertThat(alerts.await("backfill_orders").text())
-            .contains("200 waited mainly for slots")
+            .contains("200 slowed most by waiting for slots")
             .containsPattern("averaging 1,[56]\\d\\d of the");
         alerts.await("The slowest");
         bot.slack.await("C0PERSON", "Hot join key");
@@ -107,7 +107,8 @@ class StormTest {
 
       Sent storm = alerts.await("2 jobs had other causes (1 failed)");
       assertThat(storm.text())
-          .contains("7 slow jobs", "4 waited mainly for slots", "1 waited mainly in the queue");
+          .contains(
+              "7 slow jobs", "4 slowed most by waiting for slots", "1 slowed most by the queue");
       Sent listed = alerts.await(odd);
       assertThat(listed.threadTs()).isEqualTo(storm.ts());
       assertThat(listed.text()).contains("Other causes", "Hot join key");
@@ -122,7 +123,7 @@ class StormTest {
       alerts.add(starved("stuck_1", alerts.now()));
       alerts.restartAfter(Duration.ofMinutes(11));
       assertThat(alerts.await("prod-etl was out of slots: 7 slow jobs").text())
-          .contains("5 waited mainly for slots", "Recovered");
+          .contains("5 slowed most by waiting for slots", "Recovered");
       alerts.until(
           () ->
               alerts.bot.slack.sent().stream()
@@ -134,8 +135,11 @@ class StormTest {
       alerts.bot.someone().click(listed, "Diagnose");
       alerts.until(
           () ->
-              alerts.tops().stream()
-                  .anyMatch(top -> top.text().contains("odd_1") || top.text().contains("dead_1")));
+              alerts.bot.slack.sent().stream()
+                  .anyMatch(
+                      item ->
+                          storm.ts().equals(item.threadTs())
+                              && item.button("Full SQL").isPresent()));
       assertThat(alerts.await(alerts.report(starved("later_1", alerts.now()))).isTop()).isTrue();
     }
   }

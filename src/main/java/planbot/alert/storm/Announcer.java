@@ -3,6 +3,8 @@ package planbot.alert.storm;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.kagkarlsson.scheduler.task.schedule.Schedules;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -43,6 +45,9 @@ public final class Announcer {
   /** The queue takes the longest overdue first, so this passes any backlog of reports. */
   private static final Duration AHEAD = Duration.ofDays(-1);
 
+  /** With more work than this waiting, a task that is put off goes a long way back. */
+  private static final int BACKLOG = 100;
+
   private static final Duration RETRY_IF_SHUT_OUT = Duration.ofMinutes(1);
   private static final Duration GIVE_UP_AFTER = Duration.ofDays(2);
 
@@ -53,6 +58,8 @@ public final class Announcer {
   private final Lookout lookout;
   private final MeterRegistry meters;
   private final Outlet outlet;
+  private final Cache<String, Boolean> hurried =
+      Caffeine.newBuilder().expireAfterWrite(SWEEP).build();
 
   /** Registers itself with the queue. */
   public Announcer(
@@ -73,10 +80,13 @@ public final class Announcer {
     services.queue().repeat("storms", Schedules.fixedDelay(SWEEP), this::sweep);
   }
 
-  /** A new message does not wait for the sweep. Edits do, which is what paces them. */
+  /**
+   * A new message waits for no sweep, and nor do edits, since a sweep queues behind the reports.
+   */
   void hurry(Ledger.Entry entry) {
     Storm before = entry.storm();
-    if (before != null && before.size() == 1) {
+    if (before != null
+        && (hurried.asMap().putIfAbsent(before.id(), true) == null || before.size() == 1)) {
       submit(before);
     }
   }
@@ -117,7 +127,7 @@ public final class Announcer {
       return;
     }
     // First, so that a storm which cannot be posted still ends.
-    if (lookout.isDue(watch.get(), storm) && (storm.shown() > 0 || !storm.hasSummary())) {
+    if (lookout.isDue(watch.get(), storm)) {
       lookout.closeIfOver(watch.get(), storm);
       storm = storms.find(id).orElseThrow();
     }
@@ -126,6 +136,12 @@ public final class Announcer {
         post(watch.get().connection(), storm, failures > 0);
         storms.shown(storm);
       }
+    } catch (Later later) {
+      if (services.queue().depth(Lane.BACKGROUND) < BACKLOG) {
+        throw later;
+      }
+      // Still not shown, so the next report or sweep puts it at the front again.
+      return;
     } catch (Refusal | SlackFault | WarehouseException e) {
       if ((e instanceof SlackFault fault && fault.isTransient())
           || (e instanceof WarehouseException down && down.isTransient())) {
@@ -167,7 +183,7 @@ public final class Announcer {
           .steps()
           .runOnce(
               work.step("count/" + storm.size() + "/" + storm.recovered()).id(),
-              () -> diagnoseLead(connection, storm, work));
+              () -> publisher.amend(posting));
       thread = new Place(posting.channel(), posting.threadTs());
     }
     if (thread != null) {

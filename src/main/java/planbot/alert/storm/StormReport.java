@@ -106,7 +106,7 @@ final class StormReport {
     } else {
       buttons.add(SilenceCommand.snoozeButton(storm));
     }
-    Text context = Text.of("{} · updated {}", storm.connection(), when(storm.lastAt()));
+    Text context = Text.of("{} · last seen {}", storm.connection(), when(storm.lastAt()));
     return message(new Report(title(), context, lines, List.of()), buttons);
   }
 

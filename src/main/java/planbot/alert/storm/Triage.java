@@ -161,8 +161,7 @@ public record Triage(
           .of(member)
           .filter(
               storm ->
-                  storm.hasSummary()
-                      || !storm.leadRef().equals(member.ref())
+                  !storm.leadRef().equals(member.ref())
                       || !thread.equals(new Place(storm.leadChannel(), storm.leadThread())))
           .ifPresent(
               storm ->

@@ -8,10 +8,10 @@ import planbot.diagnosis.Finding;
 
 /** The ways in which a query's main trouble is other queries. */
 enum Wait {
-  SLOTS("waited mainly for slots, so their SQL is not the main problem"),
+  SLOTS("slowed most by waiting for slots, not by the SQL"),
   MORE_SLOTS("had many slots and wanted more"),
-  QUEUE("waited mainly in the queue, before any work began"),
-  LOCK("waited mainly for a lock, so their SQL is not the main problem");
+  QUEUE("slowed most by the queue, before any work began"),
+  LOCK("slowed most by waiting for a lock, not by the SQL");
 
   private final String words;
 
