@@ -8,7 +8,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import planbot.plan.Site;
@@ -90,13 +89,16 @@ final class SiteMatcher {
 
   private static List<Match> best(Site site, List<Target> targets) {
     List<Match> best = new ArrayList<>();
+    Naming naming = new Naming();
     int top = NO_MATCH;
     for (Target target : targets) {
       List<Traced> inputs =
           target.inputs().stream().map(input -> Traced.of(input, target)).toList();
-      int straight = score(site, inputs);
+      int straight = score(site, inputs, naming);
       int swapped =
-          inputs.size() == 2 ? score(site, List.of(inputs.get(1), inputs.get(0))) : NO_MATCH;
+          inputs.size() == 2
+              ? score(site, List.of(inputs.get(1), inputs.get(0)), naming)
+              : NO_MATCH;
       int score = Math.max(straight, swapped);
       if (score > top) {
         best.clear();
@@ -113,13 +115,13 @@ final class SiteMatcher {
     return best;
   }
 
-  private static int score(Site site, List<Traced> inputs) {
+  private static int score(Site site, List<Traced> inputs, Naming naming) {
     if (site.kind() == Kind.FUNCTION) {
       return 0;
     }
     Tally tally = new Tally();
     for (int i = 0; i < Math.min(site.sides().size(), inputs.size()); i++) {
-      tally.add(site.sides().get(i), inputs.get(i));
+      tally.add(site.sides().get(i), inputs.get(i), naming);
     }
     boolean keysAgree =
         tally.tracedKeys == 0
@@ -146,21 +148,19 @@ final class SiteMatcher {
     private boolean namesTables;
     private boolean foundTable;
 
-    void add(Site.Side side, Traced input) {
-      Set<Source> feeding = input.feeding();
-      Set<String> tables = new HashSet<>(side.tables());
-      side.keys().stream().map(Site.Key::table).filter(Objects::nonNull).forEach(tables::add);
-      for (String table : tables) {
-        boolean found = feeding.stream().anyMatch(source -> source.isCalled(table));
-        score += found ? SAME_TABLE : -SAME_TABLE;
-        foundTable |= found;
-        namesTables = true;
+    void add(Site.Side side, Traced input, Naming naming) {
+      Naming.Tables tables = naming.of(side);
+      Set<String> found = new HashSet<>();
+      boolean readsOtherTables = false;
+      for (Source source : input.feeding()) {
+        Naming.Fit fit = tables.fit(source);
+        found.addAll(fit.names());
+        readsOtherTables |= fit.isStored() && fit.names().isEmpty();
       }
-      if (!side.tables().isEmpty()
-          && feeding.stream()
-              .anyMatch(
-                  source ->
-                      source.table() != null && tables.stream().noneMatch(source::isCalled))) {
+      score += SAME_TABLE * (2 * found.size() - tables.count());
+      foundTable |= !found.isEmpty();
+      namesTables |= tables.count() > 0;
+      if (!side.tables().isEmpty() && readsOtherTables) {
         score--;
       }
       side.keys().forEach(key -> addKey(key, input.read()));

@@ -1,15 +1,21 @@
 package planbot.service;
 
+import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Diagnosis;
 import planbot.plan.Run;
+import planbot.plan.Statement;
 import planbot.report.Answer;
+import planbot.rewrite.Advice;
 import planbot.rewrite.Advisor;
 
 /**
  * A diagnosed query. The costlier parts of its answer are worked out when first wanted, and kept.
  */
 public final class Case {
+  /** Finding a place in this much SQL takes about a tenth of the time of a fetch and a post. */
+  private static final int LONGEST_QUICK_SQL = 40_000;
+
   private final @Nullable Connection connection;
   private final Diagnosis diagnosis;
   private @Nullable Answer full;
@@ -34,8 +40,19 @@ public final class Case {
     return diagnosis.run().state() == Run.State.RUNNING;
   }
 
-  /** Enough for the top message. It calls no warehouse. */
+  /** Enough for the top message. The line of a very long statement is left for a later edit. */
   public Answer verdict() {
+    Statement statement = diagnosis.run().statement();
+    return connection != null && statement != null && statement.text().length() > LONGEST_QUICK_SQL
+        ? Answer.of(
+            diagnosis,
+            Collections.nCopies(diagnosis.findings().size(), Advice.NONE),
+            connection.name())
+        : located();
+  }
+
+  /** With each finding's place in the SQL. It calls no warehouse. */
+  public Answer located() {
     Answer answer = located;
     if (answer == null) {
       answer =

@@ -27,7 +27,7 @@ record ThreadWriter(Poster poster) {
   void write(Posting posting, Case diagnosed, boolean resumed, Urgency urgency) {
     Work work = new Work(posting.id() + (diagnosed.isRunning() ? "/running" : "/final"), resumed);
     Place thread = new Place(posting.channel(), posting.threadTs());
-    Answer early = diagnosed.verdict();
+    Answer early = diagnosed.located();
     poster.postAll(
         work.step("checklist"),
         thread,

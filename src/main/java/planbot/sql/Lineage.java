@@ -3,8 +3,10 @@ package planbot.sql;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Follows columns back through CTEs and subqueries to stored tables. */
@@ -19,6 +21,17 @@ public final class Lineage {
   /** A column of one source, its name in lower case. */
   public record Column(Source source, String name) {}
 
+  /** One step back from a column: what it is computed from. */
+  private record Hop(List<Column> columns, List<Node> expressions) {}
+
+  /**
+   * Each join in a chain of CTEs retraces the hops of the one before, so a script remembers them.
+   */
+  static final class Memory {
+    private final Map<Column, Hop> hops = new HashMap<>();
+    private final Map<Source, List<Source>> feeders = new HashMap<>();
+  }
+
   private Lineage() {}
 
   public static Lineage of(List<Column> start) {
@@ -29,7 +42,7 @@ public final class Lineage {
 
   public static Lineage ofOutput(Node query, int position, Script script) {
     Lineage lineage = new Lineage();
-    lineage.enter(query, Outputs.of(query, script).names().get(position), position, script);
+    lineage.take(hop(query, Outputs.of(query, script).names().get(position), position, script));
     return lineage.follow();
   }
 
@@ -53,14 +66,23 @@ public final class Lineage {
     Deque<Source> pending = new ArrayDeque<>(sources);
     while (!pending.isEmpty() && found.size() < MOST_HOPS) {
       Source source = pending.poll();
-      Node query = source.query();
-      for (Node select : query == null ? List.<Node>of() : Outputs.selects(query)) {
-        source.scope().script().scopeOf(select).sources().stream()
-            .filter(found::add)
-            .forEach(pending::add);
+      for (Source feeder :
+          source.scope().script().lineage().feeders.computeIfAbsent(source, Lineage::feeders)) {
+        if (found.add(feeder)) {
+          pending.add(feeder);
+        }
       }
     }
     return found;
+  }
+
+  private static List<Source> feeders(Source source) {
+    Node query = source.query();
+    return query == null
+        ? List.of()
+        : Outputs.selects(query).stream()
+            .flatMap(select -> source.scope().script().scopeOf(select).sources().stream())
+            .toList();
   }
 
   /** Every column on the way, the first ones included. */
@@ -82,21 +104,32 @@ public final class Lineage {
   private Lineage follow() {
     while (!pending.isEmpty()) {
       Column column = pending.poll();
-      Node query = column.source().query();
-      if (query != null) {
-        Outputs outputs = Outputs.of(column.source(), 0);
-        enter(
-            query,
-            column.name(),
-            outputs.complete() ? outputs.names().indexOf(column.name()) : -1,
-            column.source().scope().script());
-      }
+      take(column.source().scope().script().lineage().hops.computeIfAbsent(column, Lineage::hop));
     }
     return this;
   }
 
+  private void take(Hop hop) {
+    expressions.addAll(hop.expressions());
+    hop.columns().forEach(this::reach);
+  }
+
+  private static Hop hop(Column column) {
+    Node query = column.source().query();
+    if (query == null) {
+      return new Hop(List.of(), List.of());
+    }
+    Outputs outputs = Outputs.of(column.source(), 0);
+    return hop(
+        query,
+        column.name(),
+        outputs.complete() ? outputs.names().indexOf(column.name()) : -1,
+        column.source().scope().script());
+  }
+
   /** A union's later branches, and a CTE's column list, go by position. */
-  private void enter(Node query, String name, int position, Script script) {
+  private static Hop hop(Node query, String name, int position, Script script) {
+    Hop hop = new Hop(new ArrayList<>(), new ArrayList<>());
     for (Node select : Outputs.selects(query)) {
       Scope scope = script.scopeOf(select);
       List<Node> items = scope.items();
@@ -105,12 +138,13 @@ public final class Lineage {
         if (item.is(Syntax.STAR)) {
           scope.coveredBy(item).stream()
               .filter(source -> source.has(name) != Source.Has.NO)
-              .forEach(source -> reach(new Column(source, name)));
+              .forEach(source -> hop.columns().add(new Column(source, name)));
         } else if (byPosition || Outputs.nameOf(item, script.dialect()).equals(name)) {
-          expressions.add(item.child(0));
-          columnsOf(item.child(0), scope).forEach(this::reach);
+          hop.expressions().add(item.child(0));
+          hop.columns().addAll(columnsOf(item.child(0), scope));
         }
       }
     }
+    return hop;
   }
 }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Parsed SQL, and what its names refer to as far as that shows without a schema. */
 public final class Script {
+  private final Lineage.Memory lineage = new Lineage.Memory();
   private final String text;
   private final Dialect dialect;
   private final List<Node> statements;
@@ -47,6 +48,10 @@ public final class Script {
             .forEach(i -> definitions.put(names.name(i), statement));
       }
     }
+  }
+
+  Lineage.Memory lineage() {
+    return lineage;
   }
 
   public String text() {

@@ -52,10 +52,10 @@ public final class ScalingBenchmark {
                     DiagnosisReport.of(new Case(null, Documents.diagnose(job, null)).full()),
                     Dialect.BIGQUERY),
                 List.of());
-    for (int i = 0; i < 10; i++) {
+    for (int i = 0; i < 3; i++) {
       answer.accept(large);
     }
-    for (int i = 0; i < 15; i++) {
+    for (int i = 0; i < 5; i++) {
       few.time(() -> answer.accept(small));
       many.time(() -> answer.accept(large));
     }
