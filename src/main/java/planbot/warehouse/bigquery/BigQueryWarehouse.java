@@ -1,5 +1,7 @@
 package planbot.warehouse.bigquery;
 
+import planbot.warehouse.Past;
+
 import com.google.api.services.bigquery.model.DatasetReference;
 import com.google.api.services.bigquery.model.Job;
 import com.google.api.services.bigquery.model.JobConfiguration;
@@ -37,10 +39,12 @@ public final class BigQueryWarehouse implements Warehouse {
 
   private final BigQuerySettings settings;
   private final BigQueryApi api;
+private final Clock clock;
   private final ExecutorService lookups = Threads.pool("bigquery");
 
   public BigQueryWarehouse(BigQuerySettings settings, Clock clock) {
     this.settings = settings;
+this.clock = clock;
     this.api = new BigQueryApi(settings, clock);
   }
 
@@ -113,7 +117,11 @@ public final class BigQueryWarehouse implements Warehouse {
   }
 
   @Override
-  public void close() {
+public Past past(Past.Limits limits) {
+  return new BigQueryPast(new QueryRunner(api, limits, clock), settings, this);
+}
+
+@Override public void close() {
     lookups.shutdownNow();
   }
 

@@ -1,5 +1,7 @@
 package planbot.warehouse.redshift;
 
+import planbot.warehouse.Past;
+
 import java.time.Clock;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -66,7 +68,11 @@ public final class RedshiftWarehouse implements Warehouse {
   }
 
   @Override
-  public void close() {
+public Past past(Past.Limits limits) {
+  return new RedshiftPast(views);
+}
+
+@Override public void close() {
     views.close();
   }
 }
