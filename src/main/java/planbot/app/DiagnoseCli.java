@@ -3,14 +3,20 @@ package planbot.app;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import planbot.diagnosis.Diagnosis;
+import planbot.diagnosis.Text;
+import planbot.diagnosis.Units;
+import planbot.history.History;
 import planbot.report.Answer;
 import planbot.report.DiagnosisJson;
 import planbot.report.DiagnosisReport;
 import planbot.report.Report;
 import planbot.report.chart.Charts;
+import planbot.service.Case;
+import planbot.service.Connection;
 import planbot.service.Refusal;
 
 /** {@code planbot diagnose}. */
@@ -37,6 +43,11 @@ final class DiagnoseCli implements Callable<Integer> {
       description = "Also draw the plan.")
   @Nullable Path chart;
 
+  @CommandLine.Option(
+      names = "--no-history",
+      description = "For an id, do not query the warehouse for earlier runs.")
+  boolean noHistory;
+
   @CommandLine.Mixin FormatOption format = new FormatOption();
   @CommandLine.Mixin ConfigOption config = new ConfigOption();
 
@@ -51,7 +62,23 @@ final class DiagnoseCli implements Callable<Integer> {
           "diagnose takes one file. For its SQL, add --sql FILE; for two runs, use planbot compare.");
     }
     try (Sources sources = new Sources(host, config)) {
-      Answer answer = sources.open(String.join(" ", source), sql).full();
+      Case diagnosed = sources.open(String.join(" ", source), sql);
+      Answer alone = diagnosed.full();
+      Connection connection = diagnosed.connection();
+      CompletableFuture<Answer> withHistory = CompletableFuture.completedFuture(alone);
+      if (connection != null && !noHistory) {
+        History history = sources.history();
+        withHistory = Patience.start(() -> history.addTo(alone, connection));
+      }
+      // Prose can take late history at its end. JSON is one value, so it waits.
+      boolean prose =
+          format.format == FormatOption.Format.TEXT
+              || format.format == FormatOption.Format.MARKDOWN;
+      boolean late = !withHistory.isDone() && !Patience.isQuick(withHistory);
+      if (late) {
+        host.err().println("planbot: still reading its history… (--no-history leaves that out)");
+      }
+      Answer answer = late && prose ? alone : withHistory.join();
       Report report =
           format.format == FormatOption.Format.MARKDOWN
               ? DiagnosisReport.whole(answer)
@@ -60,8 +87,25 @@ final class DiagnoseCli implements Callable<Integer> {
       if (chart != null) {
         draw(answer.diagnosis(), chart);
       }
+      if (late && prose) {
+        host.out().flush();
+        append(withHistory.join());
+      }
       return 0;
     }
+  }
+
+  private void append(Answer answer) {
+    Text title =
+        answer.usualMs() == null
+            ? Text.of("History")
+            : Text.of("History: usually {}", Units.duration(answer.usualMs()));
+    host.out().println();
+    format.print(
+        host,
+        new Report(title, Text.EMPTY, answer.history(), List.of()),
+        answer.dialect(),
+        () -> "");
   }
 
   private void draw(Diagnosis diagnosis, Path file) {

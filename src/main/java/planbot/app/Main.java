@@ -51,6 +51,9 @@ public final class Main {
   public static int run(Host host, String... args) {
     Map<String, Supplier<Object>> commands = new LinkedHashMap<>();
     commands.put("diagnose", () -> new DiagnoseCli(host));
+    commands.put("compare", () -> new CompareCli(host));
+    commands.put("top", () -> new TopCli(host));
+    commands.put("regressions", () -> new RegressionsCli(host));
     commands.put("serve", () -> new ServeCli(host));
     commands.put("doctor", () -> new DoctorCli(host));
 

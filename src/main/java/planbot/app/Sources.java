@@ -10,11 +10,13 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import planbot.history.History;
 import planbot.plan.QueryRef;
 import planbot.service.Allow;
 import planbot.service.Case;
@@ -42,6 +44,7 @@ final class Sources implements AutoCloseable {
   private final Host host;
   private final ConfigOption config;
   private final List<Connection> opened = new ArrayList<>();
+  private @Nullable Configuration configuration;
 
   Sources(Host host, ConfigOption config) {
     this.host = host;
@@ -74,6 +77,34 @@ final class Sources implements AutoCloseable {
     return diagnoses.get(lookup.target(), Lane.PEOPLE);
   }
 
+  /** Empty without a configuration. */
+  List<Connection> configured() {
+    if (configuration == null && config.isPresent()) {
+      configuration = config.load(host);
+      opened.addAll(configuration.connections());
+    }
+    return configuration == null ? List.of() : configuration.connections();
+  }
+
+  /** For the connections that {@link #open} has used. */
+  History history() {
+    return configuration == null
+        ? new History(Map.of(), host.clock())
+        : HistoryWiring.history(configuration, host.clock());
+  }
+
+  static Connection only(List<Connection> connections, String command) {
+    if (connections.size() > 1) {
+      throw new Refusal(
+          "There are several connections. Name one after "
+              + command
+              + ": "
+              + connections.stream().map(Connection::name).collect(Collectors.joining(", "))
+              + ".");
+    }
+    return connections.get(0);
+  }
+
   @Override
   public void close() {
     opened.forEach(connection -> connection.warehouse().close());
@@ -84,21 +115,22 @@ final class Sources implements AutoCloseable {
    * login.
    */
   private List<Connection> connections(String argument) {
+    if (config.isPresent()) {
+      return configured();
+    }
     List<Connection> connections =
-        config.isPresent()
-            ? config.load(host).connections()
-            : References.typed(argument).stream()
-                .map(ref -> ref instanceof QueryRef.Job job ? job.project() : null)
-                .filter(Objects::nonNull)
-                .distinct()
-                .map(
-                    project ->
-                        new Connection(
-                            project,
-                            new BigQueryWarehouse(
-                                new BigQuerySettings(project, List.of(), null, null), host.clock()),
-                            new Allow(false, Set.of())))
-                .toList();
+        References.typed(argument).stream()
+            .map(ref -> ref instanceof QueryRef.Job job ? job.project() : null)
+            .filter(Objects::nonNull)
+            .distinct()
+            .map(
+                project ->
+                    new Connection(
+                        project,
+                        new BigQueryWarehouse(
+                            new BigQuerySettings(project, List.of(), null, null), host.clock()),
+                        new Allow(false, Set.of())))
+            .toList();
     if (connections.isEmpty()) {
       throw new Refusal(
           "There is no file "

@@ -1,21 +1,22 @@
 package planbot.warehouse;
 
-import java.util.function.Consumer;
 import java.time.Duration;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import planbot.plan.Run;
 import planbot.plan.past.Filter;
 import planbot.plan.past.HeavyShape;
-import java.util.List;
-import java.time.LocalDate;
-import org.jspecify.annotations.Nullable;
 import planbot.plan.past.PastRun;
-import planbot.plan.Run;
 import planbot.plan.past.ShapeDay;
 import planbot.plan.past.SlotHolders;
 import planbot.plan.past.Span;
 
 /**
  * Questions that the warehouse answers by aggregating its own history. Each is a fixed number of
- * queries whatever the fleet's size, leaves out planbot's own, and throws {@link WarehouseException} when it cannot be asked.
+ * queries whatever the fleet's size, leaves out planbot's own, and throws {@link
+ * WarehouseException} when it cannot be asked.
  */
 public interface Past {
   /** How many of the latest runs {@link #relatives} keeps in full. */
@@ -26,19 +27,28 @@ public interface Past {
 
   int MOST_RUNS = 1_500;
 
-  /** What one query may cost. Only BigQuery bills by the byte; Redshift's time-out is its connection's. */
+  /** With a location after it, the pool of a BigQuery job that has no reservation. */
+  String ON_DEMAND_IN = "on-demand/";
+
+  /**
+   * What one query may cost. Only BigQuery bills by the byte; Redshift's time-out is its
+   * connection's.
+   */
   record Limits(long maxBytes, Duration timeout) {}
 
   /**
-   * The finished runs in a span that have this run's shape, or are the same kind of statement for its
-   * destination table or dbt model. Oldest first, and thinned where there are many.
+   * The finished runs in a span that have this run's shape, or are the same kind of statement for
+   * its destination table or dbt model. Oldest first, and thinned where there are many.
    */
   List<PastRun> relatives(Run run, Span span);
 
   /** The shapes that did the most work, heaviest first. */
   List<HeavyShape> top(Span span, Filter filter, int most);
 
-  /** Each shape's figures for each day from {@code first} to {@code last}, handed over a part at a time. */
+  /**
+   * Each shape's figures for each day from {@code first} to {@code last}, handed over a part at a
+   * time.
+   */
   void days(LocalDate first, LocalDate last, Consumer<List<ShapeDay>> each);
 
   /**

@@ -38,8 +38,8 @@ public interface Warehouse extends AutoCloseable {
   /** What has been running, for polling. */
   Activity activity();
 
-/** What it remembers of earlier runs. */
-Past past(Past.Limits limits);
+  /** What it remembers of earlier runs. */
+  Past past(Past.Limits limits);
 
   @Override
   void close();

@@ -1,19 +1,20 @@
 package planbot.diagnosis.change;
 
-import planbot.plan.bigquery.BigQueryRun;
-import java.util.Comparator;
-import planbot.diagnosis.Diagnosis;
-import planbot.sql.Fingerprint;
-import java.util.function.Function;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import planbot.plan.redshift.RedshiftRun;
-import planbot.plan.Run;
-import java.util.Set;
-import planbot.plan.Statement;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import planbot.diagnosis.Diagnosis;
+import planbot.plan.Run;
+import planbot.plan.Statement;
+import planbot.plan.bigquery.BigQueryRun;
+import planbot.plan.redshift.RedshiftRun;
+import planbot.sql.Fingerprint;
 
 /**
  * What two runs are compared by. A figure that the run does not show is null.
@@ -24,11 +25,23 @@ import static java.util.Objects.requireNonNullElse;
  * @param tactics how each join moves its rows, in a fixed order; null without a plan
  */
 public record Figures(
-    Diagnosis diagnosis, boolean cached, @Nullable Long queuedMs, long starvedMs, @Nullable Long slotMs, @Nullable Long bytesRead,
-    @Nullable Long rowsRead, @Nullable Long outputBytes, @Nullable Long spilledBytes, Set<String> tables, @Nullable List<String> tactics, List<Piece> pieces) {
+    Diagnosis diagnosis,
+    boolean cached,
+    @Nullable Long queuedMs,
+    long starvedMs,
+    @Nullable Long slotMs,
+    @Nullable Long bytesRead,
+    @Nullable Long rowsRead,
+    @Nullable Long outputBytes,
+    @Nullable Long spilledBytes,
+    Set<String> tables,
+    @Nullable List<String> tactics,
+    List<Piece> pieces) {
 
   public static Figures of(Diagnosis diagnosis) {
-    return diagnosis.run() instanceof BigQueryRun job ? BigQueryFigures.of(job, diagnosis) : RedshiftFigures.of((RedshiftRun) diagnosis.run(), diagnosis);
+    return diagnosis.run() instanceof BigQueryRun job
+        ? BigQueryFigures.of(job, diagnosis)
+        : RedshiftFigures.of((RedshiftRun) diagnosis.run(), diagnosis);
   }
 
   public Run run() {
@@ -42,18 +55,28 @@ public record Figures(
     return requireNonNullElse(queuedMs, 0L) + starvedMs;
   }
 
-  /** That of the stage whose slowest worker was furthest behind, since a ratio on a trivial stage means nothing. */
+  /**
+   * That of the stage whose slowest worker was furthest behind, since a ratio on a trivial stage
+   * means nothing.
+   */
   public @Nullable Double skew() {
     return pieces.stream()
         .filter(piece -> piece.skew() != null)
-        .max(Comparator.comparingDouble(piece -> requireNonNullElse(piece.slowestMs(), 0L) * (1 - 1 / requireNonNull(piece.skew()))))
-        .map(Piece::skew).orElse(null);
+        .max(
+            Comparator.comparingDouble(
+                piece ->
+                    requireNonNullElse(piece.slowestMs(), 0L)
+                        * (1 - 1 / requireNonNull(piece.skew()))))
+        .map(Piece::skew)
+        .orElse(null);
   }
 
   /** The SQL's shape; null when its text is missing or cut. */
   public @Nullable String fingerprint() {
     Statement statement = run().statement();
-    return statement == null || !statement.complete() ? null : Fingerprint.of(Piece.steady(statement.text()), run().engine().dialect());
+    return statement == null || !statement.complete()
+        ? null
+        : Fingerprint.of(Piece.steady(statement.text()), run().engine().dialect());
   }
 
   /** Null when no item has the figure. */

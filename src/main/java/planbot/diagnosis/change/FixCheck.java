@@ -1,10 +1,11 @@
 package planbot.diagnosis.change;
 
-import planbot.diagnosis.Diagnosis;
-import java.util.List;
-import planbot.plan.past.PastRun;
-import planbot.plan.Run;
 import static java.util.Objects.requireNonNullElse;
+
+import java.util.List;
+import planbot.diagnosis.Diagnosis;
+import planbot.plan.Run;
+import planbot.plan.past.PastRun;
 
 /**
  * Whether the runs after a bad one show that it is fixed.
@@ -20,9 +21,18 @@ public record FixCheck(Status status, int runs, RunComparison comparison) {
   private static final double QUICKER = 1.2;
 
   /** What can be said so far. */
-  public enum Status { FIXED, PROMISING, INCONCLUSIVE, NOT_FIXED, FAILED }
+  public enum Status {
+    FIXED,
+    PROMISING,
+    INCONCLUSIVE,
+    NOT_FIXED,
+    FAILED
+  }
 
-  /** The latest few runs that all failed, were all quicker than the bad one, or were all not. {@code later} is oldest first. */
+  /**
+   * The latest few runs that all failed, were all quicker than the bad one, or were all not. {@code
+   * later} is oldest first.
+   */
   public static List<PastRun> streak(Run bad, List<PastRun> later) {
     List<PastRun> worked = later.stream().filter(run -> !run.cached()).toList();
     if (worked.isEmpty()) {
@@ -30,8 +40,11 @@ public record FixCheck(Status status, int runs, RunComparison comparison) {
     }
     PastRun last = worked.get(worked.size() - 1);
     int start = worked.size() - 1;
-    while (start > 0 && worked.size() - start < MOST_RUNS && worked.get(start - 1).failed() == last.failed()
-        && worked.get(start - 1).same() == last.same() && isQuicker(bad, worked.get(start - 1)) == isQuicker(bad, last)) {
+    while (start > 0
+        && worked.size() - start < MOST_RUNS
+        && worked.get(start - 1).failed() == last.failed()
+        && worked.get(start - 1).same() == last.same()
+        && isQuicker(bad, worked.get(start - 1)) == isQuicker(bad, last)) {
       start--;
     }
     return worked.subList(start, worked.size());
@@ -44,17 +57,24 @@ public record FixCheck(Status status, int runs, RunComparison comparison) {
     boolean better =
         bad.run().state() == Run.State.FAILED
             ? !comparison.inputShrank()
-            : comparison.result() == RunComparison.Result.FASTER && comparison.hasCause() && comparison.changes().input() != null;
+            : comparison.result() == RunComparison.Result.FASTER
+                && comparison.hasCause()
+                && comparison.changes().input() != null;
     Status status =
-        middle.failed() ? Status.FAILED
-        : middle.cached() ? Status.INCONCLUSIVE
-        : !isQuicker(bad.run(), middle) ? Status.NOT_FIXED
-        : !better ? Status.INCONCLUSIVE
-        : streak.size() < RUNS_TO_CONFIRM ? Status.PROMISING : Status.FIXED;
+        middle.failed()
+            ? Status.FAILED
+            : middle.cached()
+                ? Status.INCONCLUSIVE
+                : !isQuicker(bad.run(), middle)
+                    ? Status.NOT_FIXED
+                    : !better
+                        ? Status.INCONCLUSIVE
+                        : streak.size() < RUNS_TO_CONFIRM ? Status.PROMISING : Status.FIXED;
     return new FixCheck(status, streak.size(), comparison);
   }
 
   private static boolean isQuicker(Run bad, PastRun run) {
-    return bad.state() == Run.State.FAILED || run.elapsedMs() * QUICKER <= requireNonNullElse(bad.elapsedMs(), 0L);
+    return bad.state() == Run.State.FAILED
+        || run.elapsedMs() * QUICKER <= requireNonNullElse(bad.elapsedMs(), 0L);
   }
 }

@@ -1,12 +1,13 @@
 package planbot.diagnosis.change;
 
-import planbot.diagnosis.Cause;
-import java.util.Comparator;
-import planbot.plan.Engine;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import planbot.diagnosis.Outcome;
 import static java.util.Objects.requireNonNullElse;
+
+import java.util.Comparator;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import planbot.diagnosis.Cause;
+import planbot.diagnosis.Outcome;
+import planbot.plan.Engine;
 
 /** A stage that is badly skewed now, and was balanced in an earlier run. */
 public record NewSkew(Figures run, Piece now, @Nullable Piece earlier) {
@@ -24,21 +25,35 @@ public record NewSkew(Figures run, Piece now, @Nullable Piece earlier) {
     return run.pieces().stream().anyMatch(piece -> isSevere(run, piece));
   }
 
-  /** The worst stage that qualifies. One with no match in the earlier run is not known to have been balanced. */
+  /**
+   * The worst stage that qualifies. One with no match in the earlier run is not known to have been
+   * balanced.
+   */
   public static Optional<NewSkew> between(Figures earlier, Figures run) {
     return Piece.match(earlier.pieces(), run.pieces()).stream()
-        .filter(pair -> pair.after() != null && isSevere(run, pair.after()) && wasBalanced(earlier, pair.before()))
+        .filter(
+            pair ->
+                pair.after() != null
+                    && isSevere(run, pair.after())
+                    && wasBalanced(earlier, pair.before()))
         .findFirst()
         .map(pair -> new NewSkew(run, pair.either(), pair.before()));
   }
 
-  /** A ratio cannot pass the number of slices, and Serverless shows none, so Redshift goes by its checklist. */
+  /**
+   * A ratio cannot pass the number of slices, and Serverless shows none, so Redshift goes by its
+   * checklist.
+   */
   private static boolean isSevere(Figures run, Piece piece) {
     if (run.run().engine() == Engine.REDSHIFT) {
       return skewCheck(run) == Outcome.Kind.FOUND
-          && run.pieces().stream().max(Comparator.comparingLong(each -> requireNonNullElse(each.ms(), 0L))).filter(piece::equals).isPresent();
+          && run.pieces().stream()
+              .max(Comparator.comparingLong(each -> requireNonNullElse(each.ms(), 0L)))
+              .filter(piece::equals)
+              .isPresent();
     }
-    return requireNonNullElse(piece.skew(), 0.0) > SEVERE && requireNonNullElse(piece.slowestMs(), 0L) >= LEAST_SLOWEST_MS;
+    return requireNonNullElse(piece.skew(), 0.0) > SEVERE
+        && requireNonNullElse(piece.slowestMs(), 0L) >= LEAST_SLOWEST_MS;
   }
 
   private static boolean wasBalanced(Figures earlier, @Nullable Piece piece) {
@@ -48,7 +63,10 @@ public record NewSkew(Figures run, Piece now, @Nullable Piece earlier) {
   }
 
   private static Outcome.Kind skewCheck(Figures run) {
-    return run.diagnosis().checklist().stream().filter(check -> check.rule().check() == Cause.SKEW)
-        .map(check -> check.outcome().kind()).findFirst().orElse(Outcome.Kind.UNKNOWN);
+    return run.diagnosis().checklist().stream()
+        .filter(check -> check.rule().check() == Cause.SKEW)
+        .map(check -> check.outcome().kind())
+        .findFirst()
+        .orElse(Outcome.Kind.UNKNOWN);
   }
 }

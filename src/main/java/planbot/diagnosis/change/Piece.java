@@ -1,5 +1,8 @@
 package planbot.diagnosis.change;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -8,11 +11,9 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Text;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 /**
  * A BigQuery stage or a Redshift segment.
@@ -20,20 +21,51 @@ import static java.util.Objects.requireNonNullElse;
  * @param key what it does and to which tables, which stays the same while stage numbers shift
  * @param skew the slowest worker's time over the average
  */
-public record Piece(String key, String label, Text does, @Nullable Long ms, @Nullable Long slowestMs, @Nullable Double skew, @Nullable Long spilledBytes) {
-  private static final Pattern SERIAL = Pattern.compile("_script\\w+|anon\\w{20,}|volt_tt_\\w+|\\d{6,}");
+public record Piece(
+    String key,
+    String label,
+    Text does,
+    @Nullable Long ms,
+    @Nullable Long slowestMs,
+    @Nullable Double skew,
+    @Nullable Long spilledBytes) {
+  private static final Pattern SERIAL =
+      Pattern.compile("_script\\w+|anon\\w{20,}|volt_tt_\\w+|\\d{6,}");
 
-  /** Takes out the dates and serial numbers that give a temporary table or a shard a new name each run. */
+  /**
+   * Takes out the dates and serial numbers that give a temporary table or a shard a new name each
+   * run.
+   */
   static String steady(String names) {
     return SERIAL.matcher(names).replaceAll("0");
   }
 
-  static Piece of(String action, Collection<String> tables, String detail, String label, @Nullable Long ms, @Nullable Long slowestMs, @Nullable Long averageMs, @Nullable Long spilledBytes) {
+  static Piece of(
+      String action,
+      Collection<String> tables,
+      String detail,
+      String label,
+      @Nullable Long ms,
+      @Nullable Long slowestMs,
+      @Nullable Long averageMs,
+      @Nullable Long spilledBytes) {
     List<String> sorted = tables.stream().distinct().sorted().toList();
-    Text named = Text.list(sorted.stream().map(table -> Text.name(table.substring(table.lastIndexOf('.') + 1))).toList(), 3);
+    Text named =
+        Text.list(
+            sorted.stream()
+                .map(table -> Text.name(table.substring(table.lastIndexOf('.') + 1)))
+                .toList(),
+            3);
     return new Piece(
-        steady(action + sorted + detail), label, sorted.isEmpty() ? Text.of("{}", action) : Text.of("{} of {}", action, named), ms, slowestMs,
-        slowestMs == null || averageMs == null ? null : Math.max(1, slowestMs / (double) Math.max(1, averageMs)), spilledBytes);
+        steady(action + sorted + detail),
+        label,
+        sorted.isEmpty() ? Text.of("{}", action) : Text.of("{} of {}", action, named),
+        ms,
+        slowestMs,
+        slowestMs == null || averageMs == null
+            ? null
+            : Math.max(1, slowestMs / (double) Math.max(1, averageMs)),
+        spilledBytes);
   }
 
   /** One operation in two runs. A side is null where that run has no such stage. */
@@ -54,7 +86,8 @@ public record Piece(String key, String label, Text does, @Nullable Long ms, @Nul
   /** Those that moved most come first. Pieces that do the same thing are paired in their order. */
   public static List<Pair> match(List<Piece> before, List<Piece> after) {
     Map<String, Deque<Piece>> unpaired = new LinkedHashMap<>();
-    before.forEach(piece -> unpaired.computeIfAbsent(piece.key, key -> new ArrayDeque<>()).add(piece));
+    before.forEach(
+        piece -> unpaired.computeIfAbsent(piece.key, key -> new ArrayDeque<>()).add(piece));
     List<Pair> pairs = new ArrayList<>();
     for (Piece piece : after) {
       Deque<Piece> alike = unpaired.get(piece.key);

@@ -1,13 +1,14 @@
 package planbot.diagnosis.change;
 
-import java.util.HashSet;
-import java.time.Instant;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import planbot.plan.past.PastRun;
-import planbot.plan.Run;
-import java.util.Set;
 import static java.util.Objects.requireNonNullElse;
+
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import planbot.plan.Run;
+import planbot.plan.past.PastRun;
 
 /**
  * What a query's earlier runs say of this one.
@@ -15,9 +16,16 @@ import static java.util.Objects.requireNonNullElse;
  * @param runs how many earlier runs did the work
  * @param usualMs the median before any slow spell; null with too few runs
  * @param slowSince the first run of the slow spell that this run continues
- * @param shared whether other queries build the same table or model, so that only this shape was counted
+ * @param shared whether other queries build the same table or model, so that only this shape was
+ *     counted
  */
-public record Precedent(int runs, @Nullable Long usualMs, boolean slow, @Nullable Instant slowSince, @Nullable PastRun lastGood, boolean shared) {
+public record Precedent(
+    int runs,
+    @Nullable Long usualMs,
+    boolean slow,
+    @Nullable Instant slowSince,
+    @Nullable PastRun lastGood,
+    boolean shared) {
   private static final int LEAST_RUNS = 3;
   private static final double SLOW = 1.5;
   private static final double GOOD = 1.25;
@@ -26,18 +34,38 @@ public record Precedent(int runs, @Nullable Long usualMs, boolean slow, @Nullabl
   /** {@code relatives} are oldest first, and all before {@code run}. */
   public static Precedent of(Run run, List<PastRun> relatives) {
     boolean shared = takeTurns(relatives);
-    List<PastRun> earlier = relatives.stream().filter(past -> past.worked() && (past.same() || !shared)).toList();
+    List<PastRun> earlier =
+        relatives.stream().filter(past -> past.worked() && (past.same() || !shared)).toList();
     if (earlier.size() < LEAST_RUNS) {
-      return new Precedent(earlier.size(), null, false, null, earlier.isEmpty() ? null : earlier.get(earlier.size() - 1), shared);
+      return new Precedent(
+          earlier.size(),
+          null,
+          false,
+          null,
+          earlier.isEmpty() ? null : earlier.get(earlier.size() - 1),
+          shared);
     }
     long elapsed = requireNonNullElse(run.elapsedMs(), 0L);
     int spell = startOfSpell(earlier, elapsed);
     long usual = PastRun.median(earlier.subList(0, spell)).elapsedMs();
-    PastRun lastGood = earlier.subList(0, spell).stream().filter(past -> past.elapsedMs() <= usual * GOOD).reduce((older, newer) -> newer).orElseThrow();
-    return new Precedent(earlier.size(), usual, isSlow(elapsed, usual), spell < earlier.size() ? earlier.get(spell).submitted() : null, lastGood, shared);
+    PastRun lastGood =
+        earlier.subList(0, spell).stream()
+            .filter(past -> past.elapsedMs() <= usual * GOOD)
+            .reduce((older, newer) -> newer)
+            .orElseThrow();
+    return new Precedent(
+        earlier.size(),
+        usual,
+        isSlow(elapsed, usual),
+        spell < earlier.size() ? earlier.get(spell).submitted() : null,
+        lastGood,
+        shared);
   }
 
-  /** An edit replaces a shape and a revert brings it back once. Shapes that keep coming back are different queries. */
+  /**
+   * An edit replaces a shape and a revert brings it back once. Shapes that keep coming back are
+   * different queries.
+   */
   private static boolean takeTurns(List<PastRun> runs) {
     Set<String> seen = new HashSet<>();
     String previous = null;
@@ -52,7 +80,10 @@ public record Precedent(int runs, @Nullable Long usualMs, boolean slow, @Nullabl
     return returns > 1;
   }
 
-  /** The split that best parts quick runs from slow ones, with this run on the slow side; else the end of the list. */
+  /**
+   * The split that best parts quick runs from slow ones, with this run on the slow side; else the
+   * end of the list.
+   */
   private static int startOfSpell(List<PastRun> earlier, long elapsed) {
     int count = earlier.size();
     double total = earlier.stream().mapToDouble(past -> log(past.elapsedMs())).sum() + log(elapsed);

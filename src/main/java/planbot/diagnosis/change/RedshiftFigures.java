@@ -1,28 +1,37 @@
 package planbot.diagnosis.change;
 
-import java.util.stream.Collectors;
 import java.util.Comparator;
-import planbot.diagnosis.Diagnosis;
-import planbot.plan.redshift.Execution;
 import java.util.List;
 import java.util.Locale;
-import planbot.plan.redshift.Movement;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import planbot.diagnosis.Diagnosis;
+import planbot.plan.Run;
+import planbot.plan.redshift.Execution;
+import planbot.plan.redshift.Movement;
 import planbot.plan.redshift.Operator;
 import planbot.plan.redshift.Plan;
 import planbot.plan.redshift.PlanNode;
 import planbot.plan.redshift.RedshiftRun;
-import planbot.plan.Run;
 import planbot.plan.redshift.Segment;
-import java.util.stream.Stream;
-
 import planbot.plan.redshift.Step;
 
 /** Reads a Redshift run's figures. A pasted plan has only its tables and its joins. */
 final class RedshiftFigures {
   private static final List<Step.Kind> MOST_TELLING_FIRST =
-      List.of(Step.Kind.NESTED_LOOP, Step.Kind.JOIN, Step.Kind.WINDOW, Step.Kind.SORT, Step.Kind.AGGREGATE, Step.Kind.HASH, Step.Kind.BROADCAST, Step.Kind.DISTRIBUTE, Step.Kind.SCAN, Step.Kind.OTHER);
+      List.of(
+          Step.Kind.NESTED_LOOP,
+          Step.Kind.JOIN,
+          Step.Kind.WINDOW,
+          Step.Kind.SORT,
+          Step.Kind.AGGREGATE,
+          Step.Kind.HASH,
+          Step.Kind.BROADCAST,
+          Step.Kind.DISTRIBUTE,
+          Step.Kind.SCAN,
+          Step.Kind.OTHER);
 
   private RedshiftFigures() {}
 
@@ -30,8 +39,12 @@ final class RedshiftFigures {
     Execution execution = run.execution();
     List<Segment> segments = execution == null ? List.of() : execution.segments().rows();
     List<Step> steps = segments.stream().flatMap(segment -> segment.steps().stream()).toList();
-    List<Step> scans = run.state() != Run.State.DONE ? List.of()
-        : steps.stream().filter(step -> step.kind() == Step.Kind.SCAN && step.table() != null).toList();
+    List<Step> scans =
+        run.state() != Run.State.DONE
+            ? List.of()
+            : steps.stream()
+                .filter(step -> step.kind() == Step.Kind.SCAN && step.table() != null)
+                .toList();
     List<PlanNode> nodes = run.plan().nodes();
     return new Figures(
         diagnosis,
@@ -44,12 +57,22 @@ final class RedshiftFigures {
         Figures.sum(steps, Step::bytesOut),
         Figures.sum(segments, Segment::spilledBytes),
         tables(nodes).map(Piece::steady).collect(Collectors.toSet()),
-        nodes.isEmpty() ? null : nodes.stream().map(PlanNode::op).filter(Operator::isJoin).map(RedshiftFigures::tactic).sorted().toList(),
+        nodes.isEmpty()
+            ? null
+            : nodes.stream()
+                .map(PlanNode::op)
+                .filter(Operator::isJoin)
+                .map(RedshiftFigures::tactic)
+                .sorted()
+                .toList(),
         segments.stream().map(segment -> piece(segment, run.plan())).toList());
   }
 
   private static @Nullable Long waitedMs(Execution.Times times) {
-    return Stream.of(times.queued(), times.lockWait(), times.compiling()).filter(Objects::nonNull).reduce(Long::sum).orElse(null);
+    return Stream.of(times.queued(), times.lockWait(), times.compiling())
+        .filter(Objects::nonNull)
+        .reduce(Long::sum)
+        .orElse(null);
   }
 
   private static String tactic(Operator join) {
@@ -58,10 +81,18 @@ final class RedshiftFigures {
   }
 
   private static Piece piece(Segment segment, Plan plan) {
-    Step main = segment.steps().stream().min(Comparator.comparingInt(step -> MOST_TELLING_FIRST.indexOf(step.kind()))).orElse(null);
+    Step main =
+        segment.steps().stream()
+            .min(Comparator.comparingInt(step -> MOST_TELLING_FIRST.indexOf(step.kind())))
+            .orElse(null);
     Step.Kind kind = main == null ? Step.Kind.OTHER : main.kind();
     PlanNode node = main == null ? null : main.node();
-    Step.Slices slices = segment.steps().stream().map(Step::slices).filter(Objects::nonNull).findFirst().orElse(null);
+    Step.Slices slices =
+        segment.steps().stream()
+            .map(Step::slices)
+            .filter(Objects::nonNull)
+            .findFirst()
+            .orElse(null);
     return Piece.of(
         switch (kind) {
           case NESTED_LOOP -> "join";
@@ -69,8 +100,16 @@ final class RedshiftFigures {
           case OTHER -> "other work";
           default -> kind.name().toLowerCase(Locale.ROOT);
         },
-        (node == null ? segment.steps().stream().map(Step::table).filter(Objects::nonNull) : tables(plan.subtree(node))).toList(),
-        "", segment.label(), segment.ms(), slices == null ? null : slices.slowestMs(), slices == null ? null : slices.averageMs(), segment.spilledBytes());
+        (node == null
+                ? segment.steps().stream().map(Step::table).filter(Objects::nonNull)
+                : tables(plan.subtree(node)))
+            .toList(),
+        "",
+        segment.label(),
+        segment.ms(),
+        slices == null ? null : slices.slowestMs(),
+        slices == null ? null : slices.averageMs(),
+        segment.spilledBytes());
   }
 
   private static Stream<String> tables(List<PlanNode> nodes) {

@@ -1,4 +1,7 @@
-/** What differs between runs, and how much credit the SQL deserves for it. Start at {@link planbot.diagnosis.change.RunComparison}. */
+/**
+ * What differs between runs, and how much credit the SQL deserves for it. Start at {@link
+ * planbot.diagnosis.change.RunComparison}.
+ */
 @NullMarked
 package planbot.diagnosis.change;
 

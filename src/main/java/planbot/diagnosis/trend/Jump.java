@@ -1,11 +1,11 @@
 package planbot.diagnosis.trend;
 
+import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.stream.IntStream;
 import java.util.List;
-import java.time.LocalDate;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /**
  * A lasting step up in a daily figure. The logarithm is fitted as level + steady growth + weekday +
@@ -20,25 +20,35 @@ record Jump(int index, double ratio) {
   /** Standard errors. A thousand shapes with some 25 possible days each are tried every day. */
   private static final double LEAST_SCORE = 3.5;
 
-  /** What is assumed of any shape until its own days say otherwise, as standard deviations of the logarithm. */
+  /**
+   * What is assumed of any shape until its own days say otherwise, as standard deviations of the
+   * logarithm.
+   */
   private static final double USUAL_NOISE = 0.12;
+
   private static final double USUAL_WEEKDAY = 0.25;
   private static final double USUAL_GROWTH = 0.01;
   private static final int WEIGHT_OF_USUAL = 3;
 
-  /** A day further out than this many deviations is pulled in, so that one spike neither makes nor hides a step. */
+  /**
+   * A day further out than this many deviations is pulled in, so that one spike neither makes nor
+   * hides a step.
+   */
   private static final double OUTLIER = 2.5;
 
   private static final int STEP = 9;
 
-  private record Fit(int index, double step, double error, double cost, double[] residuals) {}
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+private record Fit(int index, double step, double error, double cost, double[] residuals) {}
 
   /** {@code counts} scatter by at least their square root. */
-  static Optional<Jump> find(List<LocalDate> days, double[] figures, double leastRatio, boolean counts) {
+  static Optional<Jump> find(
+      List<LocalDate> days, double[] figures, double leastRatio, boolean counts) {
     double[] logs = Arrays.stream(figures).map(figure -> Math.log(Math.max(1, figure))).toArray();
     double least = Math.log(leastRatio);
     double leastNoise = counts ? 1 / Math.sqrt(Arrays.stream(figures).average().orElse(1)) : 0;
-    if (IntStream.range(LEAST_DAYS_BEFORE, logs.length).noneMatch(split -> mean(logs, split, logs.length) - mean(logs, 0, split) > least / 3)) {
+    if (IntStream.range(LEAST_DAYS_BEFORE, logs.length)
+        .noneMatch(split -> mean(logs, split, logs.length) - mean(logs, 0, split) > least / 3)) {
       return Optional.empty();
     }
     return IntStream.range(LEAST_DAYS_BEFORE, logs.length)
@@ -53,7 +63,10 @@ record Jump(int index, double ratio) {
   private static boolean lasts(Fit fit) {
     int count = fit.residuals().length;
     int late = Math.min(3, count - fit.index());
-    long fallen = Arrays.stream(fit.residuals(), count - late, count).filter(residual -> residual < -fit.step() / 2).count();
+    long fallen =
+        Arrays.stream(fit.residuals(), count - late, count)
+            .filter(residual -> residual < -fit.step() / 2)
+            .count();
     return fallen <= (late == 3 ? 1 : 0) && fit.residuals()[count - 1] > -fit.step() * 0.8;
   }
 
@@ -68,7 +81,8 @@ record Jump(int index, double ratio) {
   }
 
   /** Weighted least squares, with growth and weekdays held near zero unless the days insist. */
-  private static Fit fit(List<LocalDate> days, double[] logs, double[] weights, int split, double leastNoise) {
+  private static Fit fit(
+      List<LocalDate> days, double[] logs, double[] weights, int split, double leastNoise) {
     int count = logs.length;
     double[] penalty = new double[STEP + 1];
     penalty[1] = Math.pow(USUAL_NOISE / USUAL_GROWTH, 2);
@@ -105,11 +119,22 @@ record Jump(int index, double ratio) {
       cost += size <= bend ? size * size : bend * (2 * size - bend);
     }
     long weekdays = days.stream().map(LocalDate::getDayOfWeek).distinct().count();
-    double noise = Math.sqrt((squares + WEIGHT_OF_USUAL * USUAL_NOISE * USUAL_NOISE) / (Math.max(0, count - weekdays - 1) + WEIGHT_OF_USUAL));
-    return new Fit(split, system[STEP][STEP + 1], Math.max(noise, leastNoise) / Math.sqrt(stepWeight), cost, residuals);
+    double noise =
+        Math.sqrt(
+            (squares + WEIGHT_OF_USUAL * USUAL_NOISE * USUAL_NOISE)
+                / (Math.max(0, count - weekdays - 1) + WEIGHT_OF_USUAL));
+    return new Fit(
+        split,
+        system[STEP][STEP + 1],
+        Math.max(noise, leastNoise) / Math.sqrt(stepWeight),
+        cost,
+        residuals);
   }
 
-  /** Solves in place, and returns the last pivot: the inverse of the step's variance, in units of noise. */
+  /**
+   * Solves in place, and returns the last pivot: the inverse of the step's variance, in units of
+   * noise.
+   */
   private static double eliminate(double[][] system, double[] penalty) {
     for (int a = 0; a <= STEP; a++) {
       system[a][a] += penalty[a];

@@ -1,11 +1,12 @@
 package planbot.diagnosis.trend;
 
-import java.util.List;
-import java.time.LocalDate;
-import org.jspecify.annotations.Nullable;
-import planbot.plan.past.ShapeDay;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+
+import java.time.LocalDate;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import planbot.plan.past.ShapeDay;
 
 /**
  * A shape that got worse and still is.
@@ -14,7 +15,14 @@ import static java.util.Objects.requireNonNullElse;
  * @param lostMsPerDay slot time on BigQuery, and elapsed time on Redshift
  * @param confirmed whether it has shown on more than one day
  */
-public record Regression(Measure measure, LocalDate since, double before, double after, long lostMsPerDay, boolean confirmed, List<ShapeDay> days) {
+public record Regression(
+    Measure measure,
+    LocalDate since,
+    double before,
+    double after,
+    long lostMsPerDay,
+    boolean confirmed,
+    List<ShapeDay> days) {
   /** What went up. */
   public enum Measure {
     /** The average run's time. */
@@ -49,7 +57,10 @@ public record Regression(Measure measure, LocalDate since, double before, double
   }
 
   private double bytesPerRun(boolean late) {
-    return days.stream().filter(day -> day.bytes() != null && day.day().isBefore(since) != late)
-        .mapToDouble(day -> requireNonNull(day.bytes()) / (double) day.runs()).average().orElse(0);
+    return days.stream()
+        .filter(day -> day.bytes() != null && day.day().isBefore(since) != late)
+        .mapToDouble(day -> requireNonNull(day.bytes()) / (double) day.runs())
+        .average()
+        .orElse(0);
   }
 }

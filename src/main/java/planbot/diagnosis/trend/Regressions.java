@@ -1,15 +1,16 @@
 package planbot.diagnosis.trend;
 
-import java.util.ArrayList;
-import java.util.Comparator;
-import planbot.plan.past.Histogram;
-import java.util.List;
-import java.time.LocalDate;
-import java.util.Optional;
-import planbot.plan.past.ShapeDay;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import planbot.plan.past.Histogram;
+import planbot.plan.past.ShapeDay;
 
 /** Takes a fleet's shapes one at a time, and keeps those that regressed. */
 public final class Regressions {
@@ -76,7 +77,10 @@ public final class Regressions {
   private void keep(Regression regression) {
     confirmed += regression.confirmed() ? 1 : 0;
     worst.add(regression);
-    worst.sort(Comparator.comparing(Regression::confirmed).thenComparingLong(Regression::lostMsPerDay).reversed());
+    worst.sort(
+        Comparator.comparing(Regression::confirmed)
+            .thenComparingLong(Regression::lostMsPerDay)
+            .reversed());
     if (worst.size() > most) {
       worst.remove(most);
     }
@@ -84,21 +88,36 @@ public final class Regressions {
 
   /** The first runs of a day may be its heaviest, so today counts once half a usual day has run. */
   private static boolean isTodayTypical(List<ShapeDay> days, List<ShapeDay> whole) {
-    return 2.0 * days.get(days.size() - 1).runs() >= whole.stream().mapToLong(ShapeDay::runs).average().orElse(0);
+    return 2.0 * days.get(days.size() - 1).runs()
+        >= whole.stream().mapToLong(ShapeDay::runs).average().orElse(0);
   }
 
   private Optional<Regression> jump(List<ShapeDay> days, Regression.Measure measure) {
     boolean runs = measure == Regression.Measure.RUNS;
-    java.util.function.ToDoubleFunction<ShapeDay> figure = day -> runs ? (double) day.runs() : day.msPerRun();
-    return Jump.find(days.stream().map(ShapeDay::day).toList(), days.stream().mapToDouble(figure).toArray(), runs ? LEAST_RUNS_RATIO : LEAST_TIME_RATIO, runs)
-        .map(jump -> {
-          List<ShapeDay> late = days.subList(jump.index(), days.size());
-          LocalDate since = late.get(0).day();
-          double after = late.stream().mapToDouble(figure).average().orElseThrow();
-          double lost = late.stream().mapToLong(ShapeDay::workMs).sum() * (1 - 1 / jump.ratio());
-          long over = Math.max(today.toEpochDay() - since.toEpochDay(), late.size());
-          return new Regression(measure, since, after / jump.ratio(), after, Math.round(lost / over), late.size() > 1, days);
-        });
+    java.util.function.ToDoubleFunction<ShapeDay> figure =
+        day -> runs ? (double) day.runs() : day.msPerRun();
+    return Jump.find(
+            days.stream().map(ShapeDay::day).toList(),
+            days.stream().mapToDouble(figure).toArray(),
+            runs ? LEAST_RUNS_RATIO : LEAST_TIME_RATIO,
+            runs)
+        .map(
+            jump -> {
+              List<ShapeDay> late = days.subList(jump.index(), days.size());
+              LocalDate since = late.get(0).day();
+              double after = late.stream().mapToDouble(figure).average().orElseThrow();
+              double lost =
+                  late.stream().mapToLong(ShapeDay::workMs).sum() * (1 - 1 / jump.ratio());
+              long over = Math.max(today.toEpochDay() - since.toEpochDay(), late.size());
+              return new Regression(
+                  measure,
+                  since,
+                  after / jump.ratio(),
+                  after,
+                  Math.round(lost / over),
+                  late.size() > 1,
+                  days);
+            });
   }
 
   /** Catches what an average hides: a minority of runs that became slow. */
@@ -109,13 +128,31 @@ public final class Regressions {
     if (is < slow || thisWeek.runsOver(slow) < LEAST_SLOW_RUNS) {
       return Optional.empty();
     }
-    List<ShapeDay> slowDays = daysOfWeek(days, 0).filter(day -> requireNonNullElse(day.times().p95Ms(), 0L) > slow).toList();
-    double extra = daysOfWeek(days, 0).mapToLong(ShapeDay::workMs).sum()
-        - daysOfWeek(days, 1).mapToLong(ShapeDay::workMs).sum() / (double) lastWeek.runs() * thisWeek.runs();
+    List<ShapeDay> slowDays =
+        daysOfWeek(days, 0)
+            .filter(day -> requireNonNullElse(day.times().p95Ms(), 0L) > slow)
+            .toList();
+    double extra =
+        daysOfWeek(days, 0).mapToLong(ShapeDay::workMs).sum()
+            - daysOfWeek(days, 1).mapToLong(ShapeDay::workMs).sum()
+                / (double) lastWeek.runs()
+                * thisWeek.runs();
     // Two bad days that have passed are not a regression.
-    boolean lasts = slowDays.size() > 2 || (slowDays.size() == 2 && slowDays.contains(days.get(days.size() - 1)));
-    return slowDays.stream().findFirst()
-        .map(first -> new Regression(Regression.Measure.P95, first.day(), (double) was, (double) is, Math.round(extra / WEEK), lasts, days));
+    boolean lasts =
+        slowDays.size() > 2
+            || (slowDays.size() == 2 && slowDays.contains(days.get(days.size() - 1)));
+    return slowDays.stream()
+        .findFirst()
+        .map(
+            first ->
+                new Regression(
+                    Regression.Measure.P95,
+                    first.day(),
+                    (double) was,
+                    (double) is,
+                    Math.round(extra / WEEK),
+                    lasts,
+                    days));
   }
 
   private Histogram week(List<ShapeDay> days, int ago) {

@@ -14,7 +14,12 @@ public record Filter(List<Term> terms, List<String> shapes) {
   public static final Filter NONE = new Filter(List.of(), List.of());
 
   /** Where a term is looked for. */
-  public enum Field { USER, LABEL, MODEL, TABLE }
+  public enum Field {
+    USER,
+    LABEL,
+    MODEL,
+    TABLE
+  }
 
   /** Part of a name, in lower case. With no field, any may hold it. */
   public record Term(@Nullable Field field, String part) {

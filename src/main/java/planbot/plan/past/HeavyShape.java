@@ -11,7 +11,16 @@ import planbot.plan.QueryRef;
  * @param heaviest the run that did the most work; the fields after it describe that run
  * @param opening the start of its SQL, literals and all
  */
-public record HeavyShape(String shape, long runs, long failures, long workMs, @Nullable Long bytes, QueryRef heaviest, long elapsedMs, Origin origin, String opening) {
+public record HeavyShape(
+    String shape,
+    long runs,
+    long failures,
+    long workMs,
+    @Nullable Long bytes,
+    QueryRef heaviest,
+    long elapsedMs,
+    Origin origin,
+    String opening) {
   /** Room for dbt's comment and a line of SQL. */
   public static final int OPENING_LENGTH = 1_000;
 }

@@ -1,13 +1,12 @@
 package planbot.plan.past;
 
 import java.util.Collections;
-import java.util.stream.Collectors;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.TreeMap;
-
 import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Counts of runs by time. Daily percentiles do not add up to a weekly one, and these do. Bucket
@@ -19,7 +18,8 @@ public record Histogram(NavigableMap<Integer, Long> counts) {
 
   public static Histogram sum(List<Histogram> parts) {
     NavigableMap<Integer, Long> counts = new TreeMap<>();
-    parts.forEach(part -> part.counts.forEach((bucket, runs) -> counts.merge(bucket, runs, Long::sum)));
+    parts.forEach(
+        part -> part.counts.forEach((bucket, runs) -> counts.merge(bucket, runs, Long::sum)));
     return new Histogram(counts);
   }
 
@@ -34,7 +34,9 @@ public record Histogram(NavigableMap<Integer, Long> counts) {
   }
 
   public String text() {
-    return counts.entrySet().stream().map(entry -> entry.getKey() + ":" + entry.getValue()).collect(Collectors.joining(" "));
+    return counts.entrySet().stream()
+        .map(entry -> entry.getKey() + ":" + entry.getValue())
+        .collect(Collectors.joining(" "));
   }
 
   public long runs() {
@@ -42,7 +44,10 @@ public record Histogram(NavigableMap<Integer, Long> counts) {
   }
 
   public long runsOver(double ms) {
-    return counts.entrySet().stream().filter(entry -> middleMs(entry.getKey()) > ms).mapToLong(Map.Entry::getValue).sum();
+    return counts.entrySet().stream()
+        .filter(entry -> middleMs(entry.getKey()) > ms)
+        .mapToLong(Map.Entry::getValue)
+        .sum();
   }
 
   /** The time that 95% of the runs did not exceed; null when there are none. */

@@ -15,13 +15,23 @@ public record SlotHolders(Reach reach, Span span, List<Holder> holders, long tot
   public static final int MOST = 4;
 
   /** How much could be seen. A reservation can serve many projects. */
-  public enum Reach { ORGANIZATION, PROJECT, QUEUE }
+  public enum Reach {
+    ORGANIZATION,
+    PROJECT,
+    QUEUE
+  }
 
   /** {@code heldMs} is slot time on BigQuery, and time spent running on Redshift. */
   public record Holder(QueryRef ref, Origin origin, long heldMs) {}
 
   /** Leaves out the query that was waiting. */
   public SlotHolders besides(@Nullable QueryRef victim) {
-    return new SlotHolders(reach, span, holders.stream().filter(holder -> victim == null || !holder.ref().text().equals(victim.text())).toList(), totalMs);
+    return new SlotHolders(
+        reach,
+        span,
+        holders.stream()
+            .filter(holder -> victim == null || !holder.ref().text().equals(victim.text()))
+            .toList(),
+        totalMs);
   }
 }

@@ -1,40 +1,43 @@
 package planbot.warehouse.bigquery;
 
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Arrays;
-import planbot.plan.bigquery.BigQueryRun;
-import java.util.stream.Collectors;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.time.Duration;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import planbot.plan.Origin;
+import planbot.plan.QueryRef;
+import planbot.plan.Run;
+import planbot.plan.Statement;
+import planbot.plan.bigquery.BigQueryRun;
+import planbot.plan.bigquery.JobIds;
 import planbot.plan.past.Filter;
 import planbot.plan.past.HeavyShape;
 import planbot.plan.past.Histogram;
-import java.time.Instant;
-import planbot.plan.bigquery.JobIds;
-import java.util.List;
-import java.time.LocalDate;
-import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import planbot.plan.Origin;
-import planbot.warehouse.Past;
 import planbot.plan.past.PastRun;
-import java.util.regex.Pattern;
-import planbot.plan.QueryRef;
-import planbot.plan.Run;
 import planbot.plan.past.ShapeDay;
 import planbot.plan.past.SlotHolders;
 import planbot.plan.past.Span;
-import planbot.plan.Statement;
-import java.util.TreeMap;
+import planbot.warehouse.Past;
 import planbot.warehouse.Warehouse;
 import planbot.warehouse.WarehouseException;
-import static java.util.Objects.requireNonNullElse;
-
 import planbot.warehouse.bigquery.QueryRunner.Cells;
 
-/** A project's history, from the JOBS and JOBS_TIMELINE views. Each location has its own, and a shape is named with it. */
+/**
+ * A project's history, from the JOBS and JOBS_TIMELINE views. Each location has its own, and a
+ * shape is named with it.
+ */
 final class BigQueryPast implements Past {
   /** A query runs for six hours at most, and may be pending for six before that. */
   private static final Duration LONGEST_JOB = Duration.ofHours(12);
@@ -63,16 +66,40 @@ final class BigQueryPast implements Past {
     String location = job.location();
     Origin origin = run.origin();
     Statement statement = run.statement();
-    boolean hashed = run.state() == Run.State.DONE && !((BigQueryRun) run).has(BigQueryRun.Flag.CACHE_HIT) && (statement == null || statement.complete());
+    boolean hashed =
+        run.state() == Run.State.DONE
+            && !((BigQueryRun) run).has(BigQueryRun.Flag.CACHE_HIT)
+            && (statement == null || statement.complete());
     String target = origin.destination() != null ? origin.destination() : origin.dbtModel();
     Map<String, Object> values = values(span);
-    values.putAll(Map.of("job", job.id(), "own_start", created.minus(AROUND_CREATION), "own_end", created.plus(AROUND_CREATION), "target", requireNonNullElse(target, "")));
-    String sql = new JobsSql(project, location).relatives(
-        hashed ? JobsSql.HASH : JobsSql.FINGERPRINT,
-        target == null ? "CAST(NULL AS STRING)" : origin.destination() != null ? JobsSql.DESTINATION : JobsSql.MODEL);
+    values.putAll(
+        Map.of(
+            "job",
+            job.id(),
+            "own_start",
+            created.minus(AROUND_CREATION),
+            "own_end",
+            created.plus(AROUND_CREATION),
+            "target",
+            requireNonNullElse(target, "")));
+    String sql =
+        new JobsSql(project, location)
+            .relatives(
+                hashed ? JobsSql.HASH : JobsSql.FINGERPRINT,
+                target == null
+                    ? "CAST(NULL AS STRING)"
+                    : origin.destination() != null ? JobsSql.DESTINATION : JobsSql.MODEL);
     return runner.rows(location, sql, values).stream()
-        .map(row -> new PastRun(new QueryRef.Job(project, location, row.required("job_id")), row.text("shape"), row.flag("same"),
-            Instant.ofEpochMilli(row.count("created_ms")), row.count("ended_ms") - row.count("created_ms"), row.flag("cache_hit"), row.flag("failed")))
+        .map(
+            row ->
+                new PastRun(
+                    new QueryRef.Job(project, location, row.required("job_id")),
+                    row.text("shape"),
+                    row.flag("same"),
+                    Instant.ofEpochMilli(row.count("created_ms")),
+                    row.count("ended_ms") - row.count("created_ms"),
+                    row.flag("cache_hit"),
+                    row.flag("failed")))
         .sorted(Comparator.comparing(PastRun::submitted))
         .toList();
   }
@@ -85,28 +112,54 @@ final class BigQueryPast implements Past {
     }
     List<HeavyShape> shapes = new ArrayList<>();
     for (String location : locations) {
-      List<String> here = filter.shapes().stream().filter(shape -> shape.startsWith(location + "/")).map(shape -> shape.substring(location.length() + 1)).toList();
+      List<String> here =
+          filter.shapes().stream()
+              .filter(shape -> shape.startsWith(location + "/"))
+              .map(shape -> shape.substring(location.length() + 1))
+              .toList();
       if (filter.shapes().isEmpty() || !here.isEmpty()) {
         values.put("shapes", "," + String.join(",", here) + ",");
-        runner.rows(location, new JobsSql(project, location).top(filter, most), values).forEach(row -> shapes.add(shape(location, row)));
+        runner
+            .rows(location, new JobsSql(project, location).top(filter, most), values)
+            .forEach(row -> shapes.add(shape(location, row)));
       }
     }
-    return shapes.stream().sorted(Comparator.comparingLong(HeavyShape::workMs).reversed()).limit(most).toList();
+    return shapes.stream()
+        .sorted(Comparator.comparingLong(HeavyShape::workMs).reversed())
+        .limit(most)
+        .toList();
   }
 
   @Override
   public void days(LocalDate first, LocalDate last, Consumer<List<ShapeDay>> each) {
     Span span = new Span(Span.start(first), Span.start(last.plusDays(1)));
     for (String location : locations) {
-      runner.pages(location, new JobsSql(project, location).days(), values(span),
-          page -> each.accept(page.stream()
-              .map(row -> new ShapeDay(location + "/" + row.required("shape"), LocalDate.ofEpochDay(row.count("epoch_day")), row.count("runs"), row.count("work_ms"), row.number("bytes_read"), Histogram.EMPTY))
-              .toList()));
+      runner.pages(
+          location,
+          new JobsSql(project, location).days(),
+          values(span),
+          page ->
+              each.accept(
+                  page.stream()
+                      .map(
+                          row ->
+                              new ShapeDay(
+                                  location + "/" + row.required("shape"),
+                                  LocalDate.ofEpochDay(row.count("epoch_day")),
+                                  row.count("runs"),
+                                  row.count("work_ms"),
+                                  row.number("bytes_read"),
+                                  Histogram.EMPTY))
+                      .toList()));
     }
   }
 
   @Override
   public SlotHolders holders(@Nullable String pool, Span span) {
+    if (pool != null && pool.startsWith(ON_DEMAND_IN)) {
+      return holders(
+          SlotHolders.Reach.PROJECT, "", List.of(pool.substring(ON_DEMAND_IN.length())), span);
+    }
     Matcher reservation = RESERVATION.matcher(requireNonNullElse(pool, ""));
     if (!reservation.matches()) {
       return holders(SlotHolders.Reach.PROJECT, "", locations, span);
@@ -129,9 +182,18 @@ final class BigQueryPast implements Past {
     SlotHolders busiest = new SlotHolders(reach, span, List.of(), 0);
     // Each location has its own slots, so they are never added up.
     for (String location : where) {
-      List<Cells> rows = runner.rows(location, new JobsSql(project, location).holders(reach == SlotHolders.Reach.ORGANIZATION), values);
+      List<Cells> rows =
+          runner.rows(
+              location,
+              new JobsSql(project, location).holders(reach == SlotHolders.Reach.ORGANIZATION),
+              values);
       if (!rows.isEmpty() && rows.get(0).count("total_ms") > busiest.totalMs()) {
-        busiest = new SlotHolders(reach, span, rows.stream().map(row -> holder(location, row)).toList(), rows.get(0).count("total_ms"));
+        busiest =
+            new SlotHolders(
+                reach,
+                span,
+                rows.stream().map(row -> holder(location, row)).toList(),
+                rows.get(0).count("total_ms"));
       }
     }
     return busiest;
@@ -142,7 +204,12 @@ final class BigQueryPast implements Past {
     QueryRef ref = new QueryRef.Job(row.text("project_id"), location, row.required("job_id"));
     Origin sender = new Origin(row.text("sender"), null, null, null, Map.of());
     try {
-      return new SlotHolders.Holder(ref, warehouse.covers(ref) ? warehouse.enrich(warehouse.fetch(ref)).origin().orElse(sender) : sender, row.count("held_ms"));
+      return new SlotHolders.Holder(
+          ref,
+          warehouse.covers(ref)
+              ? warehouse.enrich(warehouse.fetch(ref)).origin().orElse(sender)
+              : sender,
+          row.count("held_ms"));
     } catch (WarehouseException e) {
       return new SlotHolders.Holder(ref, sender, row.count("held_ms"));
     }
@@ -150,17 +217,34 @@ final class BigQueryPast implements Past {
 
   private HeavyShape shape(String location, Cells row) {
     // A label's key and value cannot hold a comma or an equals sign.
-    Map<String, String> labels = Arrays.stream(requireNonNullElse(row.text("label_list"), "").split(","))
-        .map(label -> label.split("=", 2)).filter(pair -> pair.length == 2)
-        .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1], (one, other) -> one));
+    Map<String, String> labels =
+        Arrays.stream(requireNonNullElse(row.text("label_list"), "").split(","))
+            .map(label -> label.split("=", 2))
+            .filter(pair -> pair.length == 2)
+            .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1], (one, other) -> one));
     return new HeavyShape(
-        location + "/" + row.required("shape"), row.count("runs"), row.count("failures"), row.count("work_ms"), row.number("bytes_read"),
-        new QueryRef.Job(project, location, row.required("job_id")), row.count("elapsed_ms"),
-        Origin.of(row.text("user_email"), null, row.text("destination"), labels).orElse(new Origin(null, row.text("model_name"), null, null, Map.of())),
+        location + "/" + row.required("shape"),
+        row.count("runs"),
+        row.count("failures"),
+        row.count("work_ms"),
+        row.number("bytes_read"),
+        new QueryRef.Job(project, location, row.required("job_id")),
+        row.count("elapsed_ms"),
+        Origin.of(row.text("user_email"), null, row.text("destination"), labels)
+            .orElse(new Origin(null, row.text("model_name"), null, null, Map.of())),
         requireNonNullElse(row.text("opening"), ""));
   }
 
   private static Map<String, Object> values(Span span) {
-    return new TreeMap<>(Map.of("span_start", span.from(), "span_end", span.to(), "noise", JobsSql.NOISE, "dbt", JobsSql.DBT_MODEL));
+    return new TreeMap<>(
+        Map.of(
+            "span_start",
+            span.from(),
+            "span_end",
+            span.to(),
+            "noise",
+            JobsSql.NOISE,
+            "dbt",
+            JobsSql.DBT_MODEL));
   }
 }

@@ -1,7 +1,5 @@
 package planbot.warehouse.bigquery;
 
-import planbot.warehouse.Past;
-
 import com.google.api.services.bigquery.model.DatasetReference;
 import com.google.api.services.bigquery.model.Job;
 import com.google.api.services.bigquery.model.JobConfiguration;
@@ -23,6 +21,7 @@ import planbot.plan.bigquery.BigQueryRun;
 import planbot.plan.bigquery.Scripts;
 import planbot.report.DryRun;
 import planbot.warehouse.Activity;
+import planbot.warehouse.Past;
 import planbot.warehouse.Threads;
 import planbot.warehouse.Warehouse;
 import planbot.warehouse.WarehouseException;
@@ -39,12 +38,12 @@ public final class BigQueryWarehouse implements Warehouse {
 
   private final BigQuerySettings settings;
   private final BigQueryApi api;
-private final Clock clock;
+  private final Clock clock;
   private final ExecutorService lookups = Threads.pool("bigquery");
 
   public BigQueryWarehouse(BigQuerySettings settings, Clock clock) {
     this.settings = settings;
-this.clock = clock;
+    this.clock = clock;
     this.api = new BigQueryApi(settings, clock);
   }
 
@@ -117,11 +116,12 @@ this.clock = clock;
   }
 
   @Override
-public Past past(Past.Limits limits) {
-  return new BigQueryPast(new QueryRunner(api, limits, clock), settings, this);
-}
+  public Past past(Past.Limits limits) {
+    return new BigQueryPast(new QueryRunner(api, limits, clock), settings, this);
+  }
 
-@Override public void close() {
+  @Override
+  public void close() {
     lookups.shutdownNow();
   }
 

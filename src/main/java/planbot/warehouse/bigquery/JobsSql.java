@@ -1,12 +1,12 @@
 package planbot.warehouse.bigquery;
 
+import java.util.Locale;
 import java.util.stream.Collectors;
 import planbot.plan.past.Filter;
 import planbot.plan.past.HeavyShape;
-import java.util.Locale;
-import planbot.warehouse.Past;
 import planbot.plan.past.ShapeDay;
 import planbot.plan.past.SlotHolders;
+import planbot.warehouse.Past;
 import planbot.warehouse.WarehouseException;
 
 /**
@@ -15,7 +15,8 @@ import planbot.warehouse.WarehouseException;
  */
 final class JobsSql {
   /** Comments, literals and white space: what a fingerprint leaves out. */
-  static final String NOISE = "(?s)/\\*.*?\\*/|(?:--|#)[^\\n]*|'(?:[^'\\\\]|\\\\.)*'|\"(?:[^\"\\\\]|\\\\.)*\"|\\b\\d+(?:\\.\\d+)?\\b|\\s+";
+  static final String NOISE =
+      "(?s)/\\*.*?\\*/|(?:--|#)[^\\n]*|'(?:[^'\\\\]|\\\\.)*'|\"(?:[^\"\\\\]|\\\\.)*\"|\\b\\d+(?:\\.\\d+)?\\b|\\s+";
 
   static final String DBT_MODEL = "\"node_id\"\\s*:\\s*\"\\w+\\.[\\w-]+\\.([\\w-]+)";
   static final String HASH = "query_info.query_hashes.normalized_literals";
@@ -23,15 +24,23 @@ final class JobsSql {
   /** For failed, running and cached jobs, which have no hash. */
   static final String FINGERPRINT = "TO_HEX(MD5(REGEXP_REPLACE(query, @noise, '')))";
 
-  static final String DESTINATION = "CONCAT(destination_table.project_id, '.', destination_table.dataset_id, '.', destination_table.table_id)";
+  static final String DESTINATION =
+      "CONCAT(destination_table.project_id, '.', destination_table.dataset_id, '.', destination_table.table_id)";
 
   /** dbt may mark only the script, and not the statements in it. */
-  static final String MODEL = "MAX(REGEXP_EXTRACT(query, @dbt)) OVER (PARTITION BY COALESCE(parent_job_id, job_id))";
+  static final String MODEL =
+      "MAX(REGEXP_EXTRACT(query, @dbt)) OVER (PARTITION BY COALESCE(parent_job_id, job_id))";
 
-  private static final String OURS = "EXISTS (SELECT 1 FROM UNNEST(labels) AS l WHERE l.key = '" + QueryRunner.LABEL + "')";
-  private static final String IN_SPAN = "creation_time >= @span_start AND creation_time < @span_end AND job_type = 'QUERY' AND NOT " + OURS;
+  private static final String OURS =
+      "EXISTS (SELECT 1 FROM UNNEST(labels) AS l WHERE l.key = '" + QueryRunner.LABEL + "')";
+  private static final String IN_SPAN =
+      "creation_time >= @span_start AND creation_time < @span_end AND job_type = 'QUERY' AND NOT "
+          + OURS;
 
-  /** A script's figures are its children's over again. A job that failed early has no statement type. */
+  /**
+   * A script's figures are its children's over again. A job that failed early has no statement
+   * type.
+   */
   private static final String NO_SCRIPT = "COALESCE(statement_type, '') != 'SCRIPT'";
 
   private final String schema;
@@ -39,9 +48,12 @@ final class JobsSql {
   /** Neither name can be bound. Both were checked when they were read. */
   JobsSql(String project, String location) {
     if (!(project + location).matches("[\\w.:-]+")) {
-      throw new WarehouseException(WarehouseException.Kind.BAD_INPUT, "That is not a valid project or location. Check the id.");
+      throw new WarehouseException(
+          WarehouseException.Kind.BAD_INPUT,
+          "That is not a valid project or location. Check the id.");
     }
-    schema = "`" + project + "`.`region-" + location.toLowerCase(Locale.ROOT) + "`.INFORMATION_SCHEMA.";
+    schema =
+        "`" + project + "`.`region-" + location.toLowerCase(Locale.ROOT) + "`.INFORMATION_SCHEMA.";
   }
 
   /**
@@ -72,15 +84,37 @@ final class JobsSql {
         SELECT job_id, shape, same, created_ms, ended_ms, cache_hit, failed
         FROM related WHERE recency <= %8$d OR place = 1
         ORDER BY created_ms DESC LIMIT %9$d"""
-        .formatted(likeness, target, schema, HASH, IN_SPAN, NO_SCRIPT, Past.SAMPLE_EVERY_MS, Past.LATEST_RUNS, Past.MOST_RUNS);
+        .formatted(
+            likeness,
+            target,
+            schema,
+            HASH,
+            IN_SPAN,
+            NO_SCRIPT,
+            Past.SAMPLE_EVERY_MS,
+            Past.LATEST_RUNS,
+            Past.MOST_RUNS);
   }
 
-  /** The terms are bound as {@code @term0_} and on, and the shapes as {@code @shapes}, between commas. */
+  /**
+   * The terms are bound as {@code @term0_} and on, and the shapes as {@code @shapes}, between
+   * commas.
+   */
   String top(Filter filter, int most) {
-    StringBuilder wanted = new StringBuilder(filter.shapes().isEmpty() ? "" : " AND STRPOS(@shapes, CONCAT(',', shape, ',')) > 0");
+    StringBuilder wanted =
+        new StringBuilder(
+            filter.shapes().isEmpty() ? "" : " AND STRPOS(@shapes, CONCAT(',', shape, ',')) > 0");
     for (int i = 0; i < filter.terms().size(); i++) {
-      String names = filter.terms().get(i).fields().stream().map(field -> "COALESCE(" + column(field) + ", '')").collect(Collectors.joining(", ' ', "));
-      wanted.append(" AND STRPOS(LOWER(CONCAT(").append(names).append(")), @term").append(i).append("_) > 0");
+      String names =
+          filter.terms().get(i).fields().stream()
+              .map(field -> "COALESCE(" + column(field) + ", '')")
+              .collect(Collectors.joining(", ' ', "));
+      wanted
+          .append(" AND STRPOS(LOWER(CONCAT(")
+          .append(names)
+          .append(")), @term")
+          .append(i)
+          .append("_) > 0");
     }
     return """
         WITH candidates AS (
@@ -105,7 +139,17 @@ final class JobsSql {
           WHERE state = 'DONE' AND %8$s AND total_slot_ms > 0 AND cache_hit IS NOT TRUE%9$s)
         SELECT shape, job_id, user_email, elapsed_ms, model_name, opening, destination, label_list, runs, failures, work_ms, bytes_read
         FROM ranked WHERE place = 1 ORDER BY work_ms DESC, shape LIMIT %10$d"""
-        .formatted(HASH, FINGERPRINT, MODEL, HeavyShape.OPENING_LENGTH, DESTINATION, schema, IN_SPAN, NO_SCRIPT, wanted, most);
+        .formatted(
+            HASH,
+            FINGERPRINT,
+            MODEL,
+            HeavyShape.OPENING_LENGTH,
+            DESTINATION,
+            schema,
+            IN_SPAN,
+            NO_SCRIPT,
+            wanted,
+            most);
   }
 
   String days() {
@@ -125,7 +169,9 @@ final class JobsSql {
         .formatted(HASH, schema, IN_SPAN, NO_SCRIPT, ShapeDay.MOST_A_DAY);
   }
 
-  /** The organization's view has no labels, so planbot's own jobs are looked up in the project's. */
+  /**
+   * The organization's view has no labels, so planbot's own jobs are looked up in the project's.
+   */
   String holders(boolean organization) {
     return """
         WITH held AS (
@@ -139,7 +185,12 @@ final class JobsSql {
           GROUP BY project_id, job_id)
         SELECT project_id, job_id, sender, held_ms, SUM(held_ms) OVER () AS total_ms
         FROM held ORDER BY held_ms DESC, job_id LIMIT %5$d"""
-        .formatted(schema, organization ? "JOBS_TIMELINE_BY_ORGANIZATION" : "JOBS_TIMELINE", NO_SCRIPT, OURS, SlotHolders.MOST);
+        .formatted(
+            schema,
+            organization ? "JOBS_TIMELINE_BY_ORGANIZATION" : "JOBS_TIMELINE",
+            NO_SCRIPT,
+            OURS,
+            SlotHolders.MOST);
   }
 
   private static String column(Filter.Field field) {

@@ -1,7 +1,5 @@
 package planbot.warehouse.redshift;
 
-import planbot.warehouse.Past;
-
 import java.time.Clock;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +8,7 @@ import planbot.plan.QueryRef;
 import planbot.plan.redshift.Blocker;
 import planbot.plan.redshift.RedshiftRun;
 import planbot.warehouse.Activity;
+import planbot.warehouse.Past;
 import planbot.warehouse.Warehouse;
 import planbot.warehouse.WarehouseException;
 
@@ -68,11 +67,12 @@ public final class RedshiftWarehouse implements Warehouse {
   }
 
   @Override
-public Past past(Past.Limits limits) {
-  return new RedshiftPast(views);
-}
+  public Past past(Past.Limits limits) {
+    return new RedshiftPast(views);
+  }
 
-@Override public void close() {
+  @Override
+  public void close() {
     views.close();
   }
 }

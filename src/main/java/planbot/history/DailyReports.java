@@ -1,0 +1,212 @@
+package planbot.history;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.kagkarlsson.scheduler.task.schedule.Schedules;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZonedDateTime;
+import java.util.List;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import planbot.diagnosis.Text;
+import planbot.plan.Engine;
+import planbot.plan.past.Span;
+import planbot.report.MaskedReport;
+import planbot.report.Report;
+import planbot.report.past.RegressionReport;
+import planbot.report.past.SkewReport;
+import planbot.service.Connection;
+import planbot.service.Refusal;
+import planbot.slack.Publisher;
+import planbot.slack.Services;
+import planbot.slack.api.Place;
+import planbot.slack.api.Poster;
+import planbot.slack.api.SlackFault;
+import planbot.slack.api.Work;
+import planbot.slack.blocks.Layout;
+import planbot.store.Lane;
+import planbot.store.Later;
+import planbot.store.Steps.Posted;
+import planbot.store.WorkQueue;
+import planbot.warehouse.WarehouseException;
+
+/**
+ * The digest, the skew alert, and the keeping of Redshift's figures. Each is one task a day,
+ * whatever the number of replicas.
+ */
+public final class DailyReports {
+  private static final Logger LOG = LoggerFactory.getLogger(DailyReports.class);
+  private static final WorkQueue.Kind<Due> DAILY =
+      new WorkQueue.Kind<>("daily", Due.class, Lane.BACKGROUND);
+
+  /**
+   * A warehouse that is busy at the hour is tried again this often, for as many hours as {@link
+   * #TRIES_FOR}.
+   */
+  private static final Duration RETRY_AFTER = Duration.ofMinutes(30);
+
+  private static final Duration TRIES_FOR = Duration.ofHours(2);
+
+  private final Services services;
+  private final History history;
+  private final Publisher publisher;
+
+  /** What is done daily. */
+  public enum Chore {
+    FIGURES,
+    DIGEST,
+    SKEW
+  }
+
+  /** As it is stored. {@code day} is the local date. */
+  public record Due(Chore chore, String connection, String day, long queuedMs) {
+    String id() {
+      return "daily/" + chore + "/" + connection + "/" + day;
+    }
+  }
+
+  public DailyReports(Services services, History history, Publisher publisher) {
+    this.services = services;
+    this.history = history;
+    this.publisher = publisher;
+  }
+
+  /** Before the queue starts. */
+  public void schedule() {
+    services
+        .queue()
+        .handle(
+            DAILY,
+            (due, failures) ->
+                services
+                    .steps()
+                    .runOnce(
+                        due.id(),
+                        () ->
+                            services
+                                .diagnoses()
+                                .connection(due.connection())
+                                .ifPresent(
+                                    connection ->
+                                        attend(due, connection, Work.of(due.id(), failures)))));
+    services
+        .queue()
+        .repeat(
+            "history",
+            Schedules.fixedDelay(Duration.ofMinutes(1)),
+            () -> services.diagnoses().connections().forEach(this::queue));
+  }
+
+  private void queue(Connection connection) {
+    HistorySettings settings = history.settings(connection);
+    ZonedDateTime now = services.clock().instant().atZone(settings.zone());
+    for (Chore chore : Chore.values()) {
+      Due due =
+          new Due(
+              chore, connection.name(), now.toLocalDate().toString(), services.clock().millis());
+      if (isWanted(chore, connection)
+          && !now.toLocalTime().isBefore(settings.at())
+          && services.steps().find(due.id()).isEmpty()) {
+        services.queue().submit(DAILY, due.id(), due);
+      }
+    }
+  }
+
+  /**
+   * BigQuery remembers for 180 days and bills each query, so its figures are read only when wanted.
+   */
+  private boolean isWanted(Chore chore, Connection connection) {
+    HistorySettings settings = history.settings(connection);
+    boolean digest = settings.channel() != null && settings.digest();
+    return switch (chore) {
+      case FIGURES ->
+          settings.enabled() && !digest && connection.warehouse().engine() == Engine.REDSHIFT;
+      case DIGEST -> digest;
+      case SKEW -> settings.channel() != null && settings.skewAlert();
+    };
+  }
+
+  private void attend(Due due, Connection connection, Work work) {
+    try {
+      if (isWanted(due.chore(), connection)) {
+        perform(due, connection, work);
+      }
+    } catch (Refusal | SlackFault e) {
+      if (e instanceof SlackFault fault && fault.isTransient()) {
+        throw fault;
+      }
+      LOG.warn("{} was not posted: {}", due.id(), e.getMessage());
+    }
+  }
+
+  private void perform(Due due, Connection connection, Work work) {
+    try {
+      switch (due.chore()) {
+        case FIGURES -> history.remember(connection, new DailyFigures(services.database()));
+        case DIGEST -> digest(connection, work);
+        case SKEW ->
+            skew(connection, Span.day(Instant.ofEpochMilli(due.queuedMs())).minusDays(1), work);
+      }
+    } catch (WarehouseException e) {
+      LOG.warn("{} failed: {}", due.id(), e.getMessage());
+      if (e.isTransient() && services.clock().millis() - due.queuedMs() < TRIES_FOR.toMillis()) {
+        throw new Later(RETRY_AFTER);
+      }
+      // Silence would read as "nothing got worse".
+      if (due.chore() != Chore.FIGURES) {
+        post(
+            connection,
+            work,
+            Report.of(
+                Text.of(
+                    "No {} for {} today",
+                    due.chore() == Chore.DIGEST ? "regression digest" : "skew check",
+                    connection.name()),
+                Text.of("{}", requireNonNull(e.getMessage()))));
+      }
+    }
+  }
+
+  private void digest(Connection connection, Work work) {
+    RegressionReport report =
+        history.regressions(connection, new DailyFigures(services.database()), Lane.BACKGROUND);
+    if (!report.found().worst().isEmpty()) {
+      new RegressionThread(services, publisher, Lane.BACKGROUND)
+          .fill(work, connection, report, post(connection, work, report.report()), null);
+    }
+  }
+
+  /** A stage is news once: it stays skewed for days before last week's run is skewed too. */
+  private void skew(Connection connection, LocalDate day, Work work) {
+    Function<SkewReport.Line, String> told = line -> "skew/" + connection.name() + "/" + line.key();
+    List<SkewReport.Line> news =
+        history.newSkew(connection, day).lines().stream()
+            .filter(line -> services.steps().find(told.apply(line)).isEmpty())
+            .toList();
+    if (!news.isEmpty()) {
+      post(connection, work, new SkewReport(connection.name(), day, news).report());
+      news.forEach(line -> services.steps().record(told.apply(line), Posted.NOTHING));
+    }
+  }
+
+  private Place post(Connection connection, Work work, Report report) {
+    String channel = requireNonNull(history.settings(connection).channel());
+    services.access().requirePostable(connection.allow(), channel);
+    if (!services.directory().enter(channel)) {
+      throw new Refusal("planbot is not in the channel " + channel + ". Invite it there.");
+    }
+    Layout layout =
+        Layout.of(new MaskedReport(report, connection.warehouse().engine().dialect()), List.of());
+    Posted top =
+        services
+            .poster()
+            .post(
+                work.step("top"), new Place(channel, null), layout.top(), Poster.Urgency.FOLLOW_UP);
+    Place thread = new Place(top.channel(), top.ts());
+    services.poster().postAll(work.step("thread"), thread, layout.thread(), Poster.Urgency.BULK);
+    return thread;
+  }
+}

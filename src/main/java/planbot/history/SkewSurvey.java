@@ -1,0 +1,72 @@
+package planbot.history;
+
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import planbot.diagnosis.change.Figures;
+import planbot.diagnosis.change.NewSkew;
+import planbot.plan.past.Filter;
+import planbot.plan.past.HeavyShape;
+import planbot.plan.past.Span;
+import planbot.report.past.SkewReport;
+import planbot.service.Connection;
+import planbot.service.Diagnosers;
+import planbot.warehouse.Past;
+import planbot.warehouse.WarehouseException;
+
+/** Looks through a day's heaviest queries for skew that they did not have a week before. */
+final class SkewSurvey {
+  private static final int HEAVIEST = 50;
+
+  /** Last week is the four days from a week before, since Redshift may have forgotten the first. */
+  private static final int DAYS_OF_LAST_WEEK = 4;
+
+  private SkewSurvey() {}
+
+  /** Two queries at most. Plans are fetched one at a time, which is free. */
+  static SkewReport of(Connection connection, Past past, LocalDate day) {
+    List<HeavyShape> suspects =
+        past.top(Span.ofDays(day, 1), Filter.NONE, HEAVIEST).stream()
+            .filter(shape -> figures(connection, shape).filter(NewSkew::suspect).isPresent())
+            .toList();
+    Map<String, HeavyShape> lastWeek =
+        suspects.isEmpty()
+            ? Map.of()
+            : past
+                .top(
+                    Span.ofDays(day.minusWeeks(1), DAYS_OF_LAST_WEEK),
+                    Filter.ofShapes(suspects.stream().map(HeavyShape::shape).toList()),
+                    HEAVIEST)
+                .stream()
+                .collect(Collectors.toMap(HeavyShape::shape, shape -> shape));
+    return new SkewReport(
+        connection.name(),
+        day,
+        suspects.stream()
+            .flatMap(
+                shape ->
+                    Optional.ofNullable(lastWeek.get(shape.shape()))
+                        .flatMap(earlier -> figures(connection, earlier))
+                        .flatMap(
+                            earlier ->
+                                figures(connection, shape)
+                                    .flatMap(now -> NewSkew.between(earlier, now)))
+                        .map(skew -> SkewReport.Line.of(shape, skew))
+                        .stream())
+            .toList());
+  }
+
+  private static Optional<Figures> figures(Connection connection, HeavyShape shape) {
+    try {
+      return Optional.of(
+          Figures.of(Diagnosers.diagnose(connection.warehouse().fetch(shape.heaviest()))));
+    } catch (WarehouseException e) {
+      if (e.kind() != WarehouseException.Kind.NOT_FOUND) {
+        throw e;
+      }
+      return Optional.empty();
+    }
+  }
+}

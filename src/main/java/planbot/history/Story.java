@@ -1,0 +1,56 @@
+package planbot.history;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import planbot.diagnosis.Diagnosis;
+import planbot.diagnosis.Text;
+import planbot.diagnosis.change.Changes;
+import planbot.diagnosis.change.Figures;
+import planbot.diagnosis.change.Precedent;
+import planbot.plan.QueryRef;
+import planbot.plan.Run;
+import planbot.plan.bigquery.BigQueryRun;
+import planbot.plan.past.PastRun;
+import planbot.plan.past.Span;
+import planbot.report.past.PastWords;
+import planbot.service.Connection;
+import planbot.service.Diagnosers;
+import planbot.warehouse.Past;
+import planbot.warehouse.WarehouseException;
+
+/** A run's earlier runs, and what changed since the last good one. */
+public record Story(Precedent precedent, List<Text> lines) {
+  /** Load and copy jobs have no shape, and a query that only the STL views have has no hash. */
+  static boolean canTell(Run run) {
+    return run.ref() != null
+        && run.submitted() != null
+        && !(run instanceof BigQueryRun job && (!job.kind().equals("QUERY") || job.isScript()))
+        && !(run.ref() instanceof QueryRef.Query query && query.space() == QueryRef.IdSpace.STL);
+  }
+
+  static Story of(Connection connection, Diagnosis diagnosis, Past past, Duration window) {
+    Run run = diagnosis.run();
+    Instant submitted = requireNonNull(run.submitted());
+    Precedent precedent =
+        Precedent.of(run, past.relatives(run, new Span(submitted.minus(window), submitted)));
+    Text standing = PastWords.precedent(run, precedent, window);
+    PastRun good = precedent.lastGood();
+    if (good == null || !(precedent.slow() || run.state() == Run.State.FAILED)) {
+      return new Story(precedent, List.of(standing));
+    }
+    Text changes;
+    try {
+      changes =
+          Changes.between(
+                  Figures.of(Diagnosers.diagnose(connection.warehouse().fetch(good.ref()))),
+                  Figures.of(diagnosis))
+              .sentence();
+    } catch (WarehouseException e) {
+      changes = Text.of("What changed is unknown: {}", requireNonNull(e.getMessage()));
+    }
+    return new Story(precedent, List.of(standing, changes));
+  }
+}

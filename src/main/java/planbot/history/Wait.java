@@ -1,0 +1,44 @@
+package planbot.history;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import planbot.diagnosis.Cause;
+import planbot.diagnosis.Diagnosis;
+import planbot.plan.Run;
+import planbot.plan.bigquery.BigQueryRun;
+import planbot.plan.past.Span;
+import planbot.plan.redshift.RedshiftRun;
+import planbot.warehouse.Past;
+
+/** Where and when a run was short of slots. */
+record Wait(@Nullable String pool, Span span) {
+  /** Present when that is one of its findings. */
+  static Optional<Wait> of(Diagnosis diagnosis) {
+    Run run = diagnosis.run();
+    Instant submitted = requireNonNull(run.submitted());
+    return diagnosis.findings().stream()
+        .filter(finding -> finding.cause() == Cause.CAPACITY || finding.cause() == Cause.QUEUED)
+        .findFirst()
+        .map(
+            finding -> {
+              boolean beforeStarting =
+                  finding.cause() == Cause.QUEUED || finding.where().equals("pending");
+              long ms = requireNonNullElse(beforeStarting ? finding.lostMs() : run.elapsedMs(), 0L);
+              return new Wait(pool(run), new Span(submitted, submitted.plusMillis(ms)));
+            });
+  }
+
+  private static @Nullable String pool(Run run) {
+    if (run instanceof BigQueryRun job) {
+      String location = requireNonNull(job.ref()).location();
+      return job.usage().reservation() != null || location == null
+          ? job.usage().reservation()
+          : Past.ON_DEMAND_IN + location;
+    }
+    return requireNonNull(((RedshiftRun) run).execution()).wlm().label();
+  }
+}

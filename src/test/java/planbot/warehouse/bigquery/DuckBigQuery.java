@@ -1,0 +1,329 @@
+package planbot.warehouse.bigquery;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.duckdb.DuckDBAppender;
+import org.duckdb.DuckDBConnection;
+import planbot.history.Fleet;
+import planbot.report.Answer;
+
+/**
+ * Adds jobs.query and getQueryResults to the stand-in. The SQL runs on DuckDB, over tables with the
+ * documented columns of the JOBS and JOBS_TIMELINE views. It is respelled, and never restructured.
+ */
+public final class DuckBigQuery extends FakeBigQuery {
+  private static final String SETUP =
+      """
+      SET threads = 1;
+      CREATE TYPE table_ref AS STRUCT(project_id TEXT, dataset_id TEXT, table_id TEXT);
+      CREATE TABLE all_jobs (
+        region TEXT DEFAULT 'us', creation_time TIMESTAMP, end_time TIMESTAMP, job_id TEXT, parent_job_id TEXT, user_email TEXT,
+        job_type TEXT DEFAULT 'QUERY', statement_type TEXT, state TEXT DEFAULT 'DONE', cache_hit BOOLEAN, query TEXT,
+        error_result STRUCT(reason TEXT, message TEXT), destination_table table_ref, referenced_tables table_ref[] DEFAULT [],
+        labels STRUCT(key TEXT, value TEXT)[] DEFAULT [], total_slot_ms BIGINT, total_bytes_processed BIGINT,
+        query_info STRUCT(query_hashes STRUCT(normalized_literals TEXT)));
+      CREATE TABLE all_timeline (
+        region TEXT DEFAULT 'us', period_start TIMESTAMP, period_slot_ms BIGINT, project_id TEXT, user_email TEXT, job_id TEXT,
+        statement_type TEXT, job_creation_time TIMESTAMP, reservation_id TEXT);
+      CREATE TABLE bulk (shape TEXT, job TEXT, created BIGINT, ms BIGINT);
+      CREATE MACRO unix_millis(moment) AS epoch_ms(moment);
+      CREATE MACRO div(a, b) AS a // b;
+      CREATE MACRO replace_every(text, pattern, other) AS regexp_replace(text, pattern, other, 'g');
+      CREATE MACRO first_group(text, pattern) AS NULLIF(regexp_extract(text, pattern, 1), '');
+      CREATE MACRO hex_of(digest) AS digest;
+      """;
+  private static final Pattern QUERIES =
+      Pattern.compile("/bigquery/v2/projects/[^/]+/queries(?:/([^/]+))?");
+  private static final Pattern VIEW =
+      Pattern.compile("`([^`]+)`\\.`region-([^`]+)`\\.INFORMATION_SCHEMA\\.(\\w+)");
+  private static final Pattern PARAMETER = Pattern.compile("@(\\w+)");
+
+  private final DuckDBConnection duck;
+  private final List<JsonNode> queries = new CopyOnWriteArrayList<>();
+  private final Map<String, Result> results = new ConcurrentHashMap<>();
+  private volatile Function<String, Answer> refusal = sql -> null;
+  private volatile int rowsAPage = Integer.MAX_VALUE;
+  private volatile BooleanSupplier complete = () -> true;
+
+  private record Result(String location, List<String> columns, List<String[]> rows) {}
+
+  public DuckBigQuery() {
+    try {
+      duck = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:");
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+    execute(SETUP);
+  }
+
+  /**
+   * Adds a job both to the API and to the JOBS view, and returns its id. A failure or a cache hit
+   * gets no hash.
+   */
+  public String record(ObjectNode job, String hash) {
+    JsonNode statistics = job.path("statistics");
+    boolean hashed =
+        job.at("/status/state").asText().equals("DONE")
+            && !job.path("status").has("errorResult")
+            && !statistics.at("/query/cacheHit").asBoolean();
+    JsonNode destination = job.at("/configuration/query/destinationTable");
+    ArrayNode labels = JSON.createArrayNode();
+    job.at("/configuration/labels")
+        .properties()
+        .forEach(
+            label -> labels.addObject().put("key", label.getKey()).set("value", label.getValue()));
+    execute(
+        """
+        INSERT INTO all_jobs SELECT lower(?), epoch_ms(?::BIGINT), epoch_ms(?::BIGINT), ?, ?, ?, 'QUERY', ?, ?, ?::BOOLEAN, ?,
+          {'reason': ?, 'message': NULL}, {'project_id': ?, 'dataset_id': ?, 'table_id': ?},
+          [{'project_id': 'acme-prod', 'dataset_id': 'app', 'table_id': ?}],
+          list_transform(list_filter(string_split(?, ','), lambda l: l != ''), lambda l: {'key': split_part(l, '=', 1), 'value': split_part(l, '=', 2)}),
+          ?::BIGINT, ?::BIGINT, {'query_hashes': {'normalized_literals': ?}}""",
+        text(job, "/jobReference/location"),
+        text(statistics, "/creationTime"),
+        text(statistics, "/endTime"),
+        text(job, "/jobReference/jobId"),
+        text(statistics, "/parentJobId"),
+        text(job, "/user_email"),
+        text(statistics, "/query/statementType"),
+        text(job, "/status/state"),
+        text(statistics, "/query/cacheHit"),
+        text(job, "/configuration/query/query"),
+        text(job, "/status/errorResult/reason"),
+        text(destination, "/projectId"),
+        text(destination, "/datasetId"),
+        text(destination, "/tableId"),
+        job.toString().contains("app.events") ? "events" : "other",
+        labels
+            .valueStream()
+            .map(label -> label.path("key").asText() + "=" + label.path("value").asText())
+            .collect(Collectors.joining(",")),
+        text(statistics, "/totalSlotMs"),
+        text(statistics, "/totalBytesProcessed"),
+        hashed ? hash : null);
+    return add(job);
+  }
+
+  /** Adds a fleet's runs to the JOBS view. Each is fetched as a plain job. */
+  public synchronized void record(Fleet fleet) {
+    try (DuckDBAppender bulk = duck.createAppender("main", "bulk")) {
+      for (Fleet.Sample run : (Iterable<Fleet.Sample>) fleet.runs()::iterator) {
+        bulk.beginRow()
+            .append(run.shape())
+            .append("job_" + run.id())
+            .append(run.at().toEpochMilli())
+            .append(run.ms())
+            .endRow();
+      }
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+    execute(
+        """
+        INSERT INTO all_jobs (creation_time, end_time, job_id, user_email, statement_type, cache_hit, query, total_slot_ms, total_bytes_processed, query_info)
+        SELECT epoch_ms(created), epoch_ms(created + ms // 10), job, 'etl@example.com', 'SELECT', FALSE,
+          'SELECT total FROM marts.' || shape || ' WHERE email = ''ada@example.com''', ms, 1000000000, {'query_hashes': {'normalized_literals': shape}} FROM bulk;
+        DELETE FROM bulk""");
+    generate(id -> TestJob.startedAt(id, Instant.now(), 30).twoScans().join(2, 30).json());
+  }
+
+  /** A job that held so many slots each second. */
+  public void hold(
+      String project,
+      String job,
+      String type,
+      String reservation,
+      Instant from,
+      int seconds,
+      long slots) {
+    execute(
+        "INSERT INTO all_timeline SELECT 'us', epoch_ms(?::BIGINT + range * 1000), ?::BIGINT * 1000, ?, 'ops@example.com', ?, ?, epoch_ms(?::BIGINT), ? FROM range("
+            + seconds
+            + ")",
+        "" + from.toEpochMilli(),
+        "" + slots,
+        project,
+        job,
+        type,
+        "" + from.toEpochMilli(),
+        reservation);
+  }
+
+  /** The requests so far. */
+  public List<JsonNode> queries() {
+    return queries;
+  }
+
+  /** Answers instead of running the SQL, unless the function gives null. */
+  public void onQuery(Function<String, Answer> bySql) {
+    refusal = bySql;
+  }
+
+  public void rowsAPage(int rows) {
+    rowsAPage = rows;
+  }
+
+  /** Asked before each reply: whether the query has finished. */
+  public void completeWhen(BooleanSupplier finished) {
+    complete = finished;
+  }
+
+  @Override
+  public void close() {
+    super.close();
+    try {
+      duck.close();
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  @Override
+  protected Answer answer(Call call) throws IOException {
+    Matcher route = QUERIES.matcher(call.path());
+    if (!route.matches()) {
+      return super.answer(call);
+    }
+    if (route.group(1) != null) {
+      Result result = results.get(route.group(1));
+      return result == null || !result.location().equals(call.fields().get("location"))
+          ? error(404, "notFound")
+          : page(
+              route.group(1),
+              Integer.parseInt(call.fields().getOrDefault("pageToken", "0")),
+              Integer.parseInt(call.fields().get("maxResults")));
+    }
+    JsonNode request = JSON.readTree(call.body());
+    queries.add(request);
+    Answer refused = refusal.apply(request.path("query").asText());
+    if (refused != null) {
+      return refused;
+    }
+    String id = "job_" + UUID.randomUUID();
+    try {
+      results.put(id, run(request));
+    } catch (SQLException e) {
+      System.err.println(e.getMessage());
+      return error(400, "invalidQuery");
+    }
+    return page(id, 0, request.path("maxResults").asInt());
+  }
+
+  private Answer page(String id, int from, int most) {
+    Result result = results.get(id);
+    boolean finished = complete.getAsBoolean();
+    ObjectNode page = JSON.createObjectNode().put("jobComplete", finished);
+    page.putObject("jobReference").put("jobId", id).put("location", result.location());
+    if (finished) {
+      result
+          .columns()
+          .forEach(
+              name -> page.withObject("/schema").withArray("fields").addObject().put("name", name));
+      int to = Math.min(result.rows().size(), from + Math.min(most, rowsAPage));
+      for (String[] row : result.rows().subList(from, to)) {
+        ArrayNode cells = page.withArray("rows").addObject().withArray("f");
+        Arrays.stream(row).forEach(value -> cells.addObject().put("v", value));
+      }
+      page.put("totalRows", "" + result.rows().size());
+      if (to < result.rows().size()) {
+        page.put("pageToken", "" + to);
+      }
+    }
+    return new Answer(200, page);
+  }
+
+  private synchronized Result run(JsonNode request) throws SQLException {
+    String location = request.path("location").asText();
+    Matcher views = VIEW.matcher(request.path("query").asText());
+    if (request.path("useLegacySql").asBoolean(true)
+        || views.results().anyMatch(view -> !view.group(2).equalsIgnoreCase(location))) {
+      throw new SQLException("Legacy SQL, or a region that is not the query's location");
+    }
+    Map<String, JsonNode> named = new HashMap<>();
+    request
+        .path("queryParameters")
+        .forEach(parameter -> named.put(parameter.path("name").asText(), parameter));
+    List<String> values = new ArrayList<>();
+    String sql =
+        PARAMETER
+            .matcher(views.reset().replaceAll(DuckBigQuery::view))
+            .replaceAll(
+                name -> {
+                  values.add(named.get(name.group(1)).at("/parameterValue/value").asText());
+                  return "CAST(? AS "
+                      + named.get(name.group(1)).at("/parameterType/type").asText()
+                      + ")";
+                })
+            .replaceAll("(UNNEST\\(\\w+\\)) AS (\\w+)", "$1 AS unnested($2)")
+            .replace("REGEXP_REPLACE(", "replace_every(")
+            .replace("REGEXP_EXTRACT(", "first_group(")
+            .replace("TO_HEX(", "hex_of(");
+    try (PreparedStatement query = prepare(sql, values.toArray(String[]::new));
+        ResultSet found = query.executeQuery()) {
+      List<String> columns = new ArrayList<>();
+      for (int i = 1; i <= found.getMetaData().getColumnCount(); i++) {
+        columns.add(found.getMetaData().getColumnLabel(i));
+      }
+      List<String[]> rows = new ArrayList<>();
+      while (found.next()) {
+        String[] row = new String[columns.size()];
+        for (int i = 0; i < row.length; i++) {
+          row[i] = found.getString(i + 1);
+        }
+        rows.add(row);
+      }
+      return new Result(location, columns, rows);
+    }
+  }
+
+  private static String view(MatchResult name) {
+    return "(SELECT * EXCLUDE (region) FROM %s WHERE region = '%s'%s)"
+        .formatted(
+            name.group(3).equals("JOBS") ? "all_jobs" : "all_timeline",
+            name.group(2),
+            name.group(3).equals("JOBS_TIMELINE")
+                ? " AND project_id = '" + name.group(1) + "'"
+                : "");
+  }
+
+  private synchronized void execute(String sql, String... values) {
+    try (PreparedStatement statement = prepare(sql, values)) {
+      statement.execute();
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private PreparedStatement prepare(String sql, String... values) throws SQLException {
+    PreparedStatement statement = duck.prepareStatement(sql);
+    for (int i = 0; i < values.length; i++) {
+      statement.setString(i + 1, values[i]);
+    }
+    return statement;
+  }
+
+  private static String text(JsonNode node, String pointer) {
+    return node.at(pointer).asText(null);
+  }
+}
