@@ -102,7 +102,7 @@ public final class History {
    * Who held a pool's slots. The span is widened to whole minutes, so that a storm's jobs share one
    * query.
    *
-   * @param pool a verdict's resource: a reservation's id, a queue's label, or else on-demand slots
+   * @param pool as {@link Past#holders} takes it
    */
   public SlotHolders slotHolders(
       Connection connection, @Nullable String pool, Instant from, Instant to) {

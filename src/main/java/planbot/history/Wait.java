@@ -1,5 +1,7 @@
 package planbot.history;
 
+import planbot.plan.QueryRef;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -34,10 +36,8 @@ record Wait(@Nullable String pool, Span span) {
 
   private static @Nullable String pool(Run run) {
     if (run instanceof BigQueryRun job) {
-      String location = requireNonNull(job.ref()).location();
-      return job.usage().reservation() != null || location == null
-          ? job.usage().reservation()
-          : Past.ON_DEMAND_IN + location;
+      QueryRef.Job ref = requireNonNull(job.ref());
+return requireNonNullElse(job.usage().reservation(), ref.project() + ":" + ref.location());
     }
     return requireNonNull(((RedshiftRun) run).execution()).wlm().label();
   }

@@ -27,8 +27,7 @@ public interface Past {
 
   int MOST_RUNS = 1_500;
 
-  /** With a location after it, the pool of a BigQuery job that has no reservation. */
-  String ON_DEMAND_IN = "on-demand/";
+  
 
   /**
    * What one query may cost. Only BigQuery bills by the byte; Redshift's time-out is its
@@ -54,7 +53,7 @@ public interface Past {
   /**
    * Who held the slots.
    *
-   * @param pool a reservation's id or a queue's label; null for on-demand slots, or for all queues
+   * @param pool a reservation's id, {@code project:location} for on-demand slots, or a queue's label; null for any location or queue
    */
   SlotHolders holders(@Nullable String pool, Span span);
 }

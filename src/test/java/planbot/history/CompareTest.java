@@ -1,17 +1,18 @@
 package planbot.history;
 
-import planbot.app.Cli;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.time.Instant;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import planbot.warehouse.bigquery.TestJob;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import planbot.app.Cli;
+import planbot.warehouse.bigquery.TestJob;
 
 /** Two saved files, through the command line. */
 class CompareTest {
@@ -22,7 +23,14 @@ class CompareTest {
 
   @Test
   void creditsAFixAndMatchesStagesThatWereRenumbered() throws IOException {
-    TestJob fixed = TestJob.startedAt("b", TUESDAY, 24).sql(Jobs.EDITED).bytes(40e9).twoScans().stage("Repartition", 1, 2, 0).join(2, 24).phase("compute", 10, 14);
+    TestJob fixed =
+        TestJob.startedAt("b", TUESDAY, 24)
+            .sql(Jobs.EDITED)
+            .bytes(40e9)
+            .twoScans()
+            .stage("Repartition", 1, 2, 0)
+            .join(2, 24)
+            .phase("compute", 10, 14);
 
     JsonNode json = compare(Jobs.skewed("a", MONDAY), fixed, "json").json();
 
@@ -30,7 +38,9 @@ class CompareTest {
     assertThat(json.path("sqlChanged").asBoolean()).isTrue();
     assertThat(json.at("/stages/0/before/where").asText()).isEqualTo("S02");
     assertThat(json.at("/stages/0/after/where").asText()).isEqualTo("S03");
-    assertThat(compare(Jobs.skewed("a", MONDAY), fixed, "markdown").out()).contains("Faster: 6m 10s → 24s", "skew 83x → 1.4x").doesNotContain("ada@");
+    assertThat(compare(Jobs.skewed("a", MONDAY), fixed, "markdown").out())
+        .contains("Faster: 6m 10s → 24s", "skew 83x → 1.4x")
+        .doesNotContain("ada@");
     assertThat(result(fixed, Jobs.skewed("a", MONDAY))).isEqualTo("slower");
   }
 
@@ -38,15 +48,31 @@ class CompareTest {
   void givesNoCreditForACacheHitASmallerInputOrLessWaiting() throws IOException {
     TestJob slow = Jobs.balanced("a", MONDAY, 300);
 
-    assertThat(result(slow, TestJob.startedAt("b", TUESDAY, 0.2).set("/statistics/query/cacheHit", true))).isEqualTo("inconclusive");
+    assertThat(
+            result(
+                slow, TestJob.startedAt("b", TUESDAY, 0.2).set("/statistics/query/cacheHit", true)))
+        .isEqualTo("inconclusive");
     assertThat(result(slow, Jobs.balanced("b", TUESDAY, 10).bytes(4e9))).isEqualTo("inconclusive");
-    assertThat(result(slow, Jobs.balanced("b", TUESDAY, 180).bytes(24e9))).isEqualTo("inconclusive");
-    assertThat(compare(Jobs.balanced("a", MONDAY, 30).pending(600), Jobs.balanced("b", TUESDAY, 30), "text").out()).startsWith("Same: 10m 30s → 30s").contains("Only the waiting differs");
+    assertThat(result(slow, Jobs.balanced("b", TUESDAY, 180).bytes(24e9)))
+        .isEqualTo("inconclusive");
+    assertThat(
+            compare(
+                    Jobs.balanced("a", MONDAY, 30).pending(600),
+                    Jobs.balanced("b", TUESDAY, 30),
+                    "text")
+                .out())
+        .startsWith("Same: 10m 30s → 30s")
+        .contains("Only the waiting differs");
   }
 
   @Test
   void givesNoCreditForHavingMoreSlots() throws IOException {
-    TestJob starved = Jobs.balanced("a", MONDAY, 300).set("/statistics/totalSlotMs", "3000000").phase("compute", 15, 21).phase("wait", 270, 280).sample(300, 1000, 100, 900);
+    TestJob starved =
+        Jobs.balanced("a", MONDAY, 300)
+            .set("/statistics/totalSlotMs", "3000000")
+            .phase("compute", 15, 21)
+            .phase("wait", 270, 280)
+            .sample(300, 1000, 100, 900);
 
     assertThat(result(starved, Jobs.balanced("b", TUESDAY, 30))).isIn("same", "inconclusive");
   }
@@ -55,7 +81,8 @@ class CompareTest {
   void blamesTheInputOnlyAsFarAsItGrew() throws IOException {
     TestJob usual = Jobs.balanced("a", MONDAY, 20);
 
-    assertThat(result(usual, Jobs.balanced("b", TUESDAY, 70).bytes(120e9))).isEqualTo("inconclusive");
+    assertThat(result(usual, Jobs.balanced("b", TUESDAY, 70).bytes(120e9)))
+        .isEqualTo("inconclusive");
     assertThat(result(usual, Jobs.balanced("b", TUESDAY, 900).bytes(120e9))).isEqualTo("slower");
   }
 
@@ -64,17 +91,26 @@ class CompareTest {
     TestJob usual = Jobs.balanced("a", MONDAY, 100);
 
     assertThat(result(usual, Jobs.balanced("b", TUESDAY, 92))).isEqualTo("same");
-    assertThat(result(usual, Jobs.balanced("b", TUESDAY, 70).set("/statistics/totalSlotMs", "10000000"))).isEqualTo("inconclusive");
-    assertThat(result(usual, Jobs.balanced("b", TUESDAY, 5).failed("stopped", "cancelled"))).isEqualTo("inconclusive");
+    assertThat(
+            result(
+                usual, Jobs.balanced("b", TUESDAY, 70).set("/statistics/totalSlotMs", "10000000")))
+        .isEqualTo("inconclusive");
+    assertThat(result(usual, Jobs.balanced("b", TUESDAY, 5).failed("stopped", "cancelled")))
+        .isEqualTo("inconclusive");
     assertThat(result(usual, Jobs.balanced("b", TUESDAY, 5).running())).isEqualTo("inconclusive");
   }
 
   @Test
   void showsHowTwoEstimatedPlansDifferWithoutAVerdict() throws IOException {
     Path before = Path.of("examples", "redshift-broadcast.txt");
-    Path after = Files.writeString(folder.resolve("after.txt"), Files.readString(before).replace("DS_BCAST_INNER", "DS_DIST_NONE"));
+    Path after =
+        Files.writeString(
+            folder.resolve("after.txt"),
+            Files.readString(before).replace("DS_BCAST_INNER", "DS_DIST_NONE"));
 
-    assertThat(Cli.run("compare", before.toString(), after.toString()).out()).startsWith("Inconclusive").contains("only an estimate", "DS_BCAST_INNER", "DS_DIST_NONE");
+    assertThat(Cli.run("compare", before.toString(), after.toString()).out())
+        .startsWith("Inconclusive")
+        .contains("only an estimate", "DS_BCAST_INNER", "DS_DIST_NONE");
   }
 
   @Test
@@ -83,7 +119,13 @@ class CompareTest {
     Cli mixed = Cli.run("compare", job, "examples/redshift-broadcast.txt");
     Cli empty = Cli.run("compare", job, Files.createFile(folder.resolve("empty.json")).toString());
 
-    assertThat(List.of(mixed.status(), empty.status(), Cli.run("compare", job).status(), Cli.run("compare", "-", "-").status())).containsOnly(2);
+    assertThat(
+            List.of(
+                mixed.status(),
+                empty.status(),
+                Cli.run("compare", job).status(),
+                Cli.run("compare", "-", "-").status()))
+        .containsOnly(2);
     assertThat(mixed.err()).contains("one kind of warehouse");
     assertThat(empty.err()).contains("AFTER: The input is empty");
   }
@@ -93,6 +135,12 @@ class CompareTest {
   }
 
   private Cli compare(TestJob before, TestJob after, String format) throws IOException {
-    return Cli.piped(after.saved(), "compare", Files.write(folder.resolve("before.json"), before.saved()).toString(), "-", "--format", format);
+    return Cli.piped(
+        after.saved(),
+        "compare",
+        Files.write(folder.resolve("before.json"), before.saved()).toString(),
+        "-",
+        "--format",
+        format);
   }
 }

@@ -138,8 +138,9 @@ public record Fleet(long seed, int size, LocalDate today, double noise) {
     double growth = random.nextInt(3) == 0 ? 0.02 * random.nextDouble() : 0;
     boolean cycles = random.nextBoolean();
     double weekend = cycles ? 0.4 + 0.5 * random.nextDouble() : 1;
-    double monday = cycles ? 1 + 0.8 * random.nextDouble() : 1;
-    int frequency = kind < 0.6 ? 1 : 3 + random.nextInt(20);
+    double heavy = cycles ? 1 + 0.8 * random.nextDouble() : 1;
+    int heavyDay = random.nextInt(3) == 0 ? 1 + random.nextInt(5) : 1;
+int frequency = kind < 0.6 ? 1 : 3 + random.nextInt(20);
     List<LocalDate> days =
         today
             .minusDays(30)
@@ -160,7 +161,7 @@ public record Fleet(long seed, int size, LocalDate today, double noise) {
               * Math.exp(
                   growth * (day.toEpochDay() - days.get(0).toEpochDay())
                       + 0.05 * noise * random.nextGaussian())
-              * (weekday > 5 ? weekend : weekday == 1 ? monday : 1)
+              * (weekday > 5 ? weekend : weekday == heavyDay ? heavy : 1)
               * (random.nextInt(100) == 0 ? 3 : 1)
               * (planted != null && !day.isBefore(planted) ? 2 : 1);
       double expected = frequency * (weekday > 5 ? weekend : 1);

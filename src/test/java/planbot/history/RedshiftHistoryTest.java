@@ -1,30 +1,30 @@
 package planbot.history;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
-import planbot.diagnosis.Cause;
-import java.time.Duration;
-import planbot.warehouse.redshift.FakeRedshift;
-import java.util.function.Function;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.nio.file.Path;
-import planbot.plan.past.Span;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import planbot.app.TestBot;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import java.sql.SQLException;
+import planbot.diagnosis.Cause;
+import planbot.plan.past.Span;
+import planbot.warehouse.redshift.FakeRedshift;
 
 /** The history SQL runs on PostgreSQL, through the real Redshift driver. */
 class RedshiftHistoryTest {
-  private static final Instant NOW = Instant.now();
+  private final Instant now = Instant.now();
 
   private static FakeRedshift cluster;
   private static TestBot bot;
@@ -49,55 +49,77 @@ class RedshiftHistoryTest {
   @Test
   void saysWhatChangedAndComparesById() {
     for (int day = 5; day > 1; day--) {
-      cluster.seed(Cause.HEALTHY, 9_000_000 + day, "report", NOW.minus(Duration.ofDays(day)));
+      cluster.seed(Cause.HEALTHY, 9_000_000 + day, "report", now.minus(Duration.ofDays(day)));
     }
-    cluster.seed(Cause.BROADCAST, 9_000_001, "report", NOW.minus(Duration.ofDays(1)));
+    cluster.seed(Cause.BROADCAST, 9_000_001, "report", now.minus(Duration.ofDays(1)));
 
-    assertThat(bot.cli("diagnose", "9000001").out()).contains(", usually ", "The slowness is new", "DS_BCAST_INNER join");
+    assertThat(bot.cli("diagnose", "9000001").out())
+        .contains(", usually ", "The slowness is new", "DS_BCAST_INNER join");
     assertThat(bot.cli("diagnose", "9000001", "--no-history").out()).doesNotContain("usually");
-    assertThat(bot.cli("compare", "dwh", "9000002", "9000003", "--format", "json").json().path("result").asText()).isEqualTo("same");
-    assertThat(bot.cli("compare", "9000002", "9000001").out()).contains("Output bytes", "Spill", "Segments that moved most");
+    assertThat(
+            bot.cli("compare", "dwh", "9000002", "9000003", "--format", "json")
+                .json()
+                .path("result")
+                .asText())
+        .isEqualTo("same");
+    assertThat(bot.cli("compare", "9000002", "9000001").out())
+        .contains("Output bytes", "Spill", "Segments that moved most");
   }
 
   @Test
   void followsAModelOrATableThroughAnEdit() {
     for (int day = 5; day > 0; day--) {
-      cluster.seed(Cause.HEALTHY, 9_100_000 + day, day == 1 ? "edited" : "first", NOW.minus(Duration.ofDays(day)));
+      cluster.seed(
+          Cause.HEALTHY,
+          9_100_000 + day,
+          day == 1 ? "edited" : "first",
+          now.minus(Duration.ofDays(day)));
     }
     assertThat(bot.cli("diagnose", "9100001").out()).contains("No earlier successful run");
 
-    cluster.execute("INSERT INTO sys_query_detail (query_id, child_query_sequence, segment_id, step_id, metrics_level, step_name, table_name, start_time)"
-        + " SELECT query_id, 1, 9, 0, 'step', 'insert', TRIM(database_name) || '.marts.daily', start_time FROM sys_query_history");
+    cluster.execute(
+        "INSERT INTO sys_query_detail (query_id, child_query_sequence, segment_id, step_id, metrics_level, step_name, table_id, table_name, start_time)"
+            + " SELECT query_id, 1, 9, 0, 'step', 'insert', 7, TRIM(database_name) || '.marts.daily', start_time FROM sys_query_history");
     assertThat(bot.cli("diagnose", "9100001").out()).contains("4 earlier runs");
 
-    cluster.execute("DELETE FROM sys_query_text; UPDATE sys_query_history SET query_text = '/* {\"node_id\": \"model.shop.daily\"} */ select 1' WHERE query_id < 9100005");
+    cluster.execute(
+        "DELETE FROM sys_query_text; UPDATE sys_query_history SET query_text = '/* {\"node_id\": \"model.shop.daily\"} */ select 1' WHERE query_id < 9100005");
     assertThat(bot.cli("diagnose", "9100001").out()).contains("3 earlier runs");
     assertThat(found("model:daily")).containsExactlyInAnyOrder("sys:9100001", "sys:9100002");
   }
 
   @Test
   void namesWhatRanInTheQueue() {
-    Instant start = NOW.minus(Duration.ofHours(3));
+    Instant start = now.minus(Duration.ofHours(3));
     cluster.seed(Cause.QUEUED, 9_200_001, "victim", start);
     cluster.seed(Cause.NESTED_LOOP, 9_200_002, "hog", start);
     cluster.seed(Cause.NESTED_LOOP, 9_200_003, "elsewhere", start);
-    cluster.execute("UPDATE sys_query_history SET service_class_name = 'bi' WHERE query_id = 9200003");
+    cluster.execute(
+        "UPDATE sys_query_history SET service_class_name = 'bi' WHERE query_id = 9200003");
 
-    assertThat(bot.cli("diagnose", "9200001").out()).contains("Meanwhile in that queue: sys:9200002 ran for").doesNotContain("9200003");
+    assertThat(bot.cli("diagnose", "9200001").out())
+        .contains("Meanwhile in that queue: sys:9200002 ran for")
+        .doesNotContain("9200003");
   }
 
   @Test
   void ranksShapesAndLeavesOutItsOwnQueries() {
-    Instant start = NOW.minus(Duration.ofHours(2));
+    Instant start = now.minus(Duration.ofHours(2));
     cluster.seed(Cause.BROADCAST, 9_300_001, "heavy", start);
     cluster.seed(Cause.BROADCAST, 9_300_002, "heavy", start);
     cluster.seed(Cause.HEALTHY, 9_300_003, "light", start);
     cluster.seed(Cause.NESTED_LOOP, 9_300_004, "ours", start);
-    cluster.execute("UPDATE sys_query_history SET query_text = '/* planbot */ SELECT 1' WHERE query_id = 9300004;"
-        + " UPDATE sys_query_history SET query_label = 'nightly_1', user_id = (SELECT usesysid FROM pg_user WHERE usename = '" + cluster.user() + "') WHERE query_id = 9300003");
+    cluster.execute(
+        "UPDATE sys_query_history SET query_text = '/* planbot */ SELECT 1' WHERE query_id = 9300004;"
+            + " UPDATE sys_query_history SET query_label = 'nightly_1', user_id = (SELECT usesysid FROM pg_user WHERE usename = '"
+            + cluster.user()
+            + "') WHERE query_id = 9300003");
 
     assertThat(found("dwh")).containsExactly("sys:9300001", "sys:9300003");
-    assertThat(found("label:nightly")).isEqualTo(found("user:reader")).isEqualTo(found("NIGHTLY_1")).containsExactly("sys:9300003");
+    assertThat(found("label:nightly"))
+        .isEqualTo(found("user:reader"))
+        .isEqualTo(found("NIGHTLY_1"))
+        .containsExactly("sys:9300003");
     assertThat(found("table:sales.orders")).contains("sys:9300001");
     for (String text : List.of("%", "nightly__", "?", "partner-secret")) {
       assertThat(found(text)).as(text).isEmpty();
@@ -106,10 +128,18 @@ class RedshiftHistoryTest {
 
   @Test
   void remembersLastWeekAfterRedshiftHasForgottenIt() throws SQLException {
-    Instant midnight = Span.start(Span.day(NOW));
+    Instant midnight = Span.start(Span.day(now));
     // One run in ten becomes slow, which barely moves the average.
-    Function<Integer, Stream<Fleet.Sample>> day = ago -> IntStream.range(0, 20).mapToObj(i ->
-        new Fleet.Sample("tail", ago * 100L + i, midnight.minus(Duration.ofDays(ago)).plusSeconds(i), ago < 5 && i < 4 ? 25_000 : 10_000));
+    Function<Integer, Stream<Fleet.Sample>> day =
+        ago ->
+            IntStream.range(0, 20)
+                .mapToObj(
+                    i ->
+                        new Fleet.Sample(
+                            "tail",
+                            ago * 100L + i,
+                            midnight.minus(Duration.ofDays(ago)).plusSeconds(i),
+                            ago < 5 && i < 4 ? 25_000 : 10_000));
     cluster.record(IntStream.range(7, 14).boxed().flatMap(day));
     bot.clock.skip(Duration.ofDays(-6));
     assertThat(bot.cli("regressions").out()).startsWith("No regressions on dwh");
@@ -122,7 +152,7 @@ class RedshiftHistoryTest {
     assertThat(found.path("measure").asText()).isEqualTo("p95");
     assertThat(found.path("before").asLong()).isBetween(9_300L, 10_700L);
     assertThat(found.path("after").asLong()).isBetween(23_200L, 26_800L);
-    assertThat(found.path("since").asText()).isEqualTo(Span.day(NOW).minusDays(4).toString());
+    assertThat(found.path("since").asText()).isEqualTo(Span.day(now).minusDays(4).toString());
   }
 
   private static List<String> found(String word) {

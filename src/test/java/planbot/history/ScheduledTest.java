@@ -1,31 +1,31 @@
 package planbot.history;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import planbot.app.Bot;
-import planbot.warehouse.bigquery.DuckBigQuery;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.List;
-import java.time.LocalDate;
-import java.nio.file.Path;
-import planbot.Postgres;
-import planbot.slack.Sent;
-import planbot.slack.SlackUser;
-import planbot.plan.past.Span;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import planbot.app.TestBot;
-import planbot.warehouse.bigquery.TestJob;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Path;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.List;
 import org.awaitility.Awaitility;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import planbot.Postgres;
+import planbot.app.Bot;
+import planbot.app.TestBot;
+import planbot.plan.past.Span;
+import planbot.slack.Sent;
+import planbot.slack.SlackUser;
+import planbot.warehouse.bigquery.DuckBigQuery;
+import planbot.warehouse.bigquery.TestJob;
 
 /** Watches, digests and skew alerts, on two replicas that share PostgreSQL. */
 class ScheduledTest {
   private static final String DIGESTS = "C0DIGESTS";
-  private static final LocalDate TODAY = Span.day(Instant.now());
+  
 
   private static DuckBigQuery warehouse;
   private static TestBot bot;
@@ -36,15 +36,34 @@ class ScheduledTest {
 
   @BeforeAll
   static void start(@TempDir Path folder) throws SQLException {
-    warehouse = new DuckBigQuery();
-    warehouse.record(new Fleet(7, 60, TODAY));
-    Instant yesterday = Span.start(TODAY.minusDays(1));
-    Instant lastWeek = Span.start(TODAY.minusDays(8));
+    LocalDate today = Span.day(Instant.now());
+warehouse = new DuckBigQuery();
+    warehouse.record(new Fleet(7, 60, today));
+    Instant yesterday = Span.start(today.minusDays(1));
+    Instant lastWeek = Span.start(today.minusDays(8));
     for (String table : List.of("newly", "always")) {
-      warehouse.record(Jobs.into(table, Jobs.skewed(table + "_now", yesterday)).set("/statistics/totalSlotMs", "9000000000").json(), table);
-      warehouse.record(Jobs.into(table, table.equals("newly") ? Jobs.balanced("newly_then", lastWeek, 20) : Jobs.skewed("always_then", lastWeek)).json(), table);
+      warehouse.record(
+          Jobs.into(table, Jobs.skewed(table + "_now", yesterday))
+              .set("/statistics/totalSlotMs", "9000000000")
+              .json(),
+          table);
+      warehouse.record(
+          Jobs.into(
+                  table,
+                  table.equals("newly")
+                      ? Jobs.balanced("newly_then", lastWeek, 20)
+                      : Jobs.skewed("always_then", lastWeek))
+              .json(),
+          table);
     }
-    bot = new TestBot(folder, TestBot.OPEN_TO_ALL + "    history: {channel: " + DIGESTS + ", at: '0:00', watch-every: 1m}\n", warehouse);
+    bot =
+        new TestBot(
+            folder,
+            TestBot.OPEN_TO_ALL
+                + "    history: {channel: "
+                + DIGESTS
+                + ", at: '0:00', watch-every: 1m}\n",
+            warehouse);
     bot.environment.put("PLANBOT_DATABASE_URL", Postgres.url(Postgres.newDatabase()));
     bot.slack.liftRateLimits();
     bot.start();
@@ -67,9 +86,13 @@ class ScheduledTest {
     await(channel, "Checklist");
 
     assertThat(digest.text()).doesNotContain("ada@");
-    assertThat(skew.text()).contains("marts.newly", "83x the average. Last week it was 1.4x").doesNotContain("always");
+    assertThat(skew.text())
+        .contains("marts.newly", "83x the average. Last week it was 1.4x")
+        .doesNotContain("always");
     assertThat(bot.slack.sentTo(DIGESTS)).filteredOn(Sent::isTop).hasSize(2);
-    assertThat(bot.slack.sentTo(DIGESTS)).anyMatch(sent -> sent.summary().equals("trend.png") && digest.ts().equals(sent.threadTs()));
+    assertThat(bot.slack.sentTo(DIGESTS))
+        .anyMatch(
+            sent -> sent.summary().equals("trend.png") && digest.ts().equals(sent.threadTs()));
   }
 
   @Test
@@ -85,7 +108,9 @@ class ScheduledTest {
 
     Sent fixed = await(channel, "Fixed: 6m 10s → 24s (median of 3 runs)");
     assertThat(fixed.threadTs()).isEqualTo(top.ts());
-    assertThat(bot.slack.sentTo(channel)).filteredOn(sent -> sent.text().matches("(?s)(Not fixed|Better|Fixed).*")).hasSize(3);
+    assertThat(bot.slack.sentTo(channel))
+        .filteredOn(sent -> sent.text().matches("(?s)(Not fixed|Better|Fixed).*"))
+        .hasSize(3);
   }
 
   @Test
@@ -95,19 +120,33 @@ class ScheduledTest {
     await(channel, "already watching");
 
     for (int i = 0; i < 3; i++) {
-      run("stock", Jobs.balanced("stock_" + i, bot.clock.instant(), 20).sql(Jobs.EDITED).bytes(1e9));
+      run(
+          "stock",
+          Jobs.balanced("stock_" + i, bot.clock.instant(), 20).sql(Jobs.EDITED).bytes(1e9));
     }
     Sent report = await(channel, "the SQL gets no credit");
     person.click(report, "Stop watching");
     await(channel, "I have stopped watching");
     person.click(top, "Watch");
 
-    Awaitility.await().atMost(Duration.ofSeconds(30)).until(() -> bot.slack.sentTo(channel).stream().filter(sent -> sent.text().contains("I will report here")).count() == 2);
+    Awaitility.await()
+        .atMost(Duration.ofSeconds(30))
+        .until(
+            () ->
+                bot.slack.sentTo(channel).stream()
+                        .filter(sent -> sent.text().contains("I will report here"))
+                        .count()
+                    == 2);
     assertThat(bot.slack.sentTo(channel)).noneMatch(sent -> sent.text().startsWith("Fixed"));
   }
 
   private Sent watch(String table) {
-    person.plan(channel, warehouse.record(Jobs.into(table, Jobs.skewed(table + "_bad", bot.clock.instant().minusSeconds(400))).json(), table));
+    person.plan(
+        channel,
+        warehouse.record(
+            Jobs.into(table, Jobs.skewed(table + "_bad", bot.clock.instant().minusSeconds(400)))
+                .json(),
+            table));
     Sent top = bot.slack.await(channel, Sent::isTop);
     person.click(top, "Watch");
     await(channel, "whatever builds acme-prod.marts." + table);
@@ -115,16 +154,23 @@ class ScheduledTest {
   }
 
   private static void run(String table, TestJob job) {
-    warehouse.record(Jobs.into(table, job).json(), table + job.json().at("/configuration/query/query").asText().length());
+    warehouse.record(
+        Jobs.into(table, job).json(),
+        table + job.json().at("/configuration/query/query").asText().length());
     bot.clock.skip(Duration.ofSeconds(1));
   }
 
-  /** Time runs fast meanwhile, but not so fast that a replica seems dead. */
+  /** Time runs fast meanwhile. */
   private static Sent await(String channel, String words) {
-    Awaitility.await().pollInterval(Duration.ofMillis(100)).atMost(Duration.ofSeconds(60)).until(() -> {
-      bot.clock.skip(Duration.ofMillis(300));
-      return bot.slack.sentTo(channel).stream().anyMatch(sent -> sent.text().contains(words));
-    });
+    Awaitility.await()
+        .pollInterval(Duration.ofMillis(100))
+        .atMost(Duration.ofSeconds(60))
+        .until(
+            () -> {
+              bot.clock.skip(Duration.ofMillis(1_500));
+              return bot.slack.sentTo(channel).stream()
+                  .anyMatch(sent -> sent.text().contains(words));
+            });
     return bot.slack.await(channel, words);
   }
 }

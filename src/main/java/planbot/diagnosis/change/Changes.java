@@ -43,12 +43,12 @@ public record Changes(
     List<String> unknown = new ArrayList<>();
     String oldSql = before.fingerprint();
     String newSql = after.fingerprint();
-    Boolean sqlChanged = oldSql == null || newSql == null ? null : !oldSql.equals(newSql);
+    Boolean sqlChanged = (oldSql == null || newSql == null) ? null : !oldSql.equals(newSql);
     Double bytes = ratio(before.bytesRead(), after.bytesRead(), LEAST_BYTES);
     Double rows = ratio(before.rowsRead(), after.rowsRead(), LEAST_ROWS);
     boolean byRows = rows != null && (bytes == null || either(rows) > either(bytes));
     boolean cached = before.cached() || after.cached();
-Double input = cached ? null : byRows ? rows : bytes;
+    Double input = cached ? null : byRows ? rows : bytes;
     Text plan = plan(before.tactics(), after.tactics());
 
     Map<String, @Nullable Text> aspects = new LinkedHashMap<>();

@@ -39,7 +39,7 @@ record Jump(int index, double ratio) {
   private static final int STEP = 9;
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-private record Fit(int index, double step, double error, double cost, double[] residuals) {}
+  private record Fit(int index, double step, double error, double cost, double[] residuals) {}
 
   /** {@code counts} scatter by at least their square root. */
   static Optional<Jump> find(

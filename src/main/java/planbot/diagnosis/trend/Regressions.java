@@ -63,7 +63,8 @@ public final class Regressions {
     Stream.of(
             twoWeeks ? tail(days, lastWeek, thisWeek) : Optional.<Regression>empty(),
             jump(isTodayTypical(days, whole) ? days : whole, Regression.Measure.PER_RUN),
-            jump(whole, Regression.Measure.RUNS).filter(Regression::confirmed))
+            // Counts follow the week so closely that a whole one must come first.
+jump(whole, Regression.Measure.RUNS).filter(more -> more.confirmed() && !more.since().isBefore(whole.get(0).day().plusDays(WEEK))))
         .flatMap(Optional::stream)
         .filter(regression -> regression.lostMsPerDay() >= LEAST_LOST_MS_PER_DAY)
         .min(Comparator.comparing(regression -> !regression.confirmed()))

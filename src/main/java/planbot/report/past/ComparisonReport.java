@@ -37,10 +37,10 @@ public final class ComparisonReport {
     }
   }
 
-  
   private static final List<Line> LINES =
       List.of(
-          new Line("Time", "elapsedMs", figures -> figures.run().elapsedMs(), ComparisonReport::time),
+          new Line(
+              "Time", "elapsedMs", figures -> figures.run().elapsedMs(), ComparisonReport::time),
           new Line("Waiting", "waitedMs", Figures::waitedMs, ComparisonReport::time),
           new Line("Slot time", "slotMs", Figures::slotMs, ComparisonReport::time),
           new Line("Bytes read", "bytesRead", Figures::bytesRead, ComparisonReport::size),
@@ -185,14 +185,14 @@ public final class ComparisonReport {
   }
 
   private static String time(Number ms) {
-  return Units.duration(ms.longValue());
-}
+    return Units.duration(ms.longValue());
+  }
 
-private static String size(Number bytes) {
-  return Units.bytes(bytes.doubleValue());
-}
+  private static String size(Number bytes) {
+    return Units.bytes(bytes.doubleValue());
+  }
 
-private static String times(RunComparison comparison) {
+  private static String times(RunComparison comparison) {
     Long was = comparison.before().run().elapsedMs();
     Long is = comparison.after().run().elapsedMs();
     return was == null || is == null ? "" : ": " + Units.duration(was) + " → " + Units.duration(is);
@@ -220,8 +220,7 @@ private static String times(RunComparison comparison) {
     if (was.spilledBytes() != null
         && is.spilledBytes() != null
         && was.spilledBytes() + is.spilledBytes() > 0) {
-      figures.add(
-          "spill " + size(was.spilledBytes()) + " → " + size(is.spilledBytes()));
+      figures.add("spill " + size(was.spilledBytes()) + " → " + size(is.spilledBytes()));
     }
     return Text.of(
         "{} ({}): {}",

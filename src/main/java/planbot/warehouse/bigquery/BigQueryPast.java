@@ -156,9 +156,9 @@ final class BigQueryPast implements Past {
 
   @Override
   public SlotHolders holders(@Nullable String pool, Span span) {
-    if (pool != null && pool.startsWith(ON_DEMAND_IN)) {
+    if (pool != null && pool.matches(Pattern.quote(project) + ":[\\w-]+")) {
       return holders(
-          SlotHolders.Reach.PROJECT, "", List.of(pool.substring(ON_DEMAND_IN.length())), span);
+          SlotHolders.Reach.PROJECT, "", List.of(pool.substring(project.length() + 1)), span);
     }
     Matcher reservation = RESERVATION.matcher(requireNonNullElse(pool, ""));
     if (!reservation.matches()) {

@@ -52,6 +52,8 @@ public final class DuckBigQuery extends FakeBigQuery {
       CREATE MACRO replace_every(text, pattern, other) AS regexp_replace(text, pattern, other, 'g');
       CREATE MACRO first_group(text, pattern) AS NULLIF(regexp_extract(text, pattern, 1), '');
       CREATE MACRO hex_of(digest) AS digest;
+      CREATE MACRO null_concat(a) AS a, (a, b, c) AS a || b || c, (a, b, c, d, e) AS a || b || c || d || e,
+        (a, b, c, d, e, f, g) AS a || b || c || d || e || f || g;
       """;
   private static final Pattern QUERIES =
       Pattern.compile("/bigquery/v2/projects/[^/]+/queries(?:/([^/]+))?");
@@ -88,11 +90,7 @@ public final class DuckBigQuery extends FakeBigQuery {
             && !job.path("status").has("errorResult")
             && !statistics.at("/query/cacheHit").asBoolean();
     JsonNode destination = job.at("/configuration/query/destinationTable");
-    ArrayNode labels = JSON.createArrayNode();
-    job.at("/configuration/labels")
-        .properties()
-        .forEach(
-            label -> labels.addObject().put("key", label.getKey()).set("value", label.getValue()));
+    
     execute(
         """
         INSERT INTO all_jobs SELECT lower(?), epoch_ms(?::BIGINT), epoch_ms(?::BIGINT), ?, ?, ?, 'QUERY', ?, ?, ?::BOOLEAN, ?,
@@ -115,10 +113,7 @@ public final class DuckBigQuery extends FakeBigQuery {
         text(destination, "/datasetId"),
         text(destination, "/tableId"),
         job.toString().contains("app.events") ? "events" : "other",
-        labels
-            .valueStream()
-            .map(label -> label.path("key").asText() + "=" + label.path("value").asText())
-            .collect(Collectors.joining(",")),
+        job.at("/configuration/labels").propertyStream().map(label -> label.getKey() + "=" + label.getValue().asText()).collect(Collectors.joining(",")),
         text(statistics, "/totalSlotMs"),
         text(statistics, "/totalBytesProcessed"),
         hashed ? hash : null);
@@ -278,7 +273,7 @@ public final class DuckBigQuery extends FakeBigQuery {
             .replaceAll("(UNNEST\\(\\w+\\)) AS (\\w+)", "$1 AS unnested($2)")
             .replace("REGEXP_REPLACE(", "replace_every(")
             .replace("REGEXP_EXTRACT(", "first_group(")
-            .replace("TO_HEX(", "hex_of(");
+            .replace("CONCAT(", "null_concat(").replace("TO_HEX(", "hex_of(");
     try (PreparedStatement query = prepare(sql, values.toArray(String[]::new));
         ResultSet found = query.executeQuery()) {
       List<String> columns = new ArrayList<>();

@@ -1,9 +1,5 @@
 package planbot.warehouse.redshift;
 
-import planbot.history.Fleet;
-import java.time.Instant;
-import java.util.stream.Stream;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -13,6 +9,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.HashMap;
@@ -20,8 +17,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import planbot.Postgres;
 import planbot.diagnosis.Cause;
+import planbot.history.Fleet;
 
 /**
  * A stand-in for a cluster: a PostgreSQL database of its own with tables in place of the system
@@ -170,29 +169,31 @@ public final class FakeRedshift implements AutoCloseable {
   }
 
   /** Records a run as {@link #seed(Cause, long)} does, but of this shape and at this time. */
-public void seed(Cause cause, long queryId, String shape, Instant start) {
-  seed(cause, queryId);
-  String at = "TIMESTAMP '" + LocalDateTime.ofInstant(start, ZoneOffset.UTC) + "'";
-  execute("UPDATE sys_query_history SET generic_query_hash = '%1$s', start_time = %2$s, end_time = %2$s + (end_time - start_time) WHERE query_id = %3$d; UPDATE sys_query_detail SET start_time = %2$s WHERE query_id = %3$d"
-      .formatted(shape, at, queryId));
-}
-
-/** Records a fleet's runs, without plans. */
-public synchronized void record(Stream<Fleet.Sample> runs) throws SQLException {
-  try (PreparedStatement insert = admin.prepareStatement(
-      "INSERT INTO sys_query_history (query_id, user_id, generic_query_hash, start_time, elapsed_time, status, query_text)"
-          + " SELECT id, 101, shape, to_timestamp(at), ms * 1000, 'success', 'select total from marts.' || shape"
-          + " FROM unnest(?::int8[], ?::text[], ?::int8[], ?::int8[]) AS run (id, shape, at, ms)")) {
-    List<Fleet.Sample> all = runs.toList();
-    insert.setObject(1, all.stream().mapToLong(Fleet.Sample::id).toArray());
-    insert.setObject(2, all.stream().map(Fleet.Sample::shape).toArray(String[]::new));
-    insert.setObject(3, all.stream().mapToLong(run -> run.at().getEpochSecond()).toArray());
-    insert.setObject(4, all.stream().mapToLong(Fleet.Sample::ms).toArray());
-    insert.execute();
+  public void seed(Cause cause, long queryId, String shape, Instant start) {
+    seed(cause, queryId);
+    String at = "TIMESTAMP '" + LocalDateTime.ofInstant(start, ZoneOffset.UTC) + "'";
+    execute(
+        "UPDATE sys_query_history SET generic_query_hash = '%1$s', start_time = %2$s, end_time = %2$s + (end_time - start_time) WHERE query_id = %3$d; UPDATE sys_query_detail SET start_time = %2$s WHERE query_id = %3$d"
+            .formatted(shape, at, queryId));
   }
-}
 
-/** Runs statements as the database's owner. */
+  /** Records a fleet's runs, without plans. */
+  public synchronized void record(Stream<Fleet.Sample> runs) throws SQLException {
+    try (PreparedStatement insert =
+        admin.prepareStatement(
+            "INSERT INTO sys_query_history (query_id, user_id, generic_query_hash, start_time, elapsed_time, status, query_text)"
+                + " SELECT id, 101, shape, to_timestamp(at), ms * 1000, 'success', 'select total from marts.' || shape"
+                + " FROM unnest(?::int8[], ?::text[], ?::int8[], ?::int8[]) AS run (id, shape, at, ms)")) {
+      List<Fleet.Sample> all = runs.toList();
+      insert.setObject(1, all.stream().mapToLong(Fleet.Sample::id).toArray());
+      insert.setObject(2, all.stream().map(Fleet.Sample::shape).toArray(String[]::new));
+      insert.setObject(3, all.stream().mapToLong(run -> run.at().getEpochSecond()).toArray());
+      insert.setObject(4, all.stream().mapToLong(Fleet.Sample::ms).toArray());
+      insert.execute();
+    }
+  }
+
+  /** Runs statements as the database's owner. */
   public synchronized void execute(String sql) {
     try (var statement = admin.createStatement()) {
       statement.execute(sql);
