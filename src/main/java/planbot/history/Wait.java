@@ -1,7 +1,5 @@
 package planbot.history;
 
-import planbot.plan.QueryRef;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -10,11 +8,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Cause;
 import planbot.diagnosis.Diagnosis;
+import planbot.plan.QueryRef;
 import planbot.plan.Run;
 import planbot.plan.bigquery.BigQueryRun;
 import planbot.plan.past.Span;
 import planbot.plan.redshift.RedshiftRun;
-import planbot.warehouse.Past;
 
 /** Where and when a run was short of slots. */
 record Wait(@Nullable String pool, Span span) {
@@ -37,7 +35,7 @@ record Wait(@Nullable String pool, Span span) {
   private static @Nullable String pool(Run run) {
     if (run instanceof BigQueryRun job) {
       QueryRef.Job ref = requireNonNull(job.ref());
-return requireNonNullElse(job.usage().reservation(), ref.project() + ":" + ref.location());
+      return requireNonNullElse(job.usage().reservation(), ref.project() + ":" + ref.location());
     }
     return requireNonNull(((RedshiftRun) run).execution()).wlm().label();
   }

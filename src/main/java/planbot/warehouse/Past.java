@@ -27,8 +27,6 @@ public interface Past {
 
   int MOST_RUNS = 1_500;
 
-  
-
   /**
    * What one query may cost. Only BigQuery bills by the byte; Redshift's time-out is its
    * connection's.
@@ -53,7 +51,8 @@ public interface Past {
   /**
    * Who held the slots.
    *
-   * @param pool a reservation's id, {@code project:location} for on-demand slots, or a queue's label; null for any location or queue
+   * @param pool a reservation's id, {@code project:location} for on-demand slots, or a queue's
+   *     label; null for any location or queue
    */
   SlotHolders holders(@Nullable String pool, Span span);
 }

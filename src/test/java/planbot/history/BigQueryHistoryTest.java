@@ -29,14 +29,14 @@ import planbot.warehouse.bigquery.TestJob;
 
 /** History in diagnoses, top and compare. The SQL runs on DuckDB behind the real client. */
 class BigQueryHistoryTest {
-  
+
   private static final String RESERVATION = "acme-admin:US.etl";
 
   private static DuckBigQuery warehouse;
   private static TestBot bot;
 
   private final Instant now = Instant.now();
-private final String channel = bot.newChannel();
+  private final String channel = bot.newChannel();
   private final SlackUser person = bot.someone();
 
   @BeforeAll

@@ -30,7 +30,11 @@ public record Fleet(long seed, int size, LocalDate today, double noise) {
 
   /** One shape's runs, and the day that it doubled, or null. */
   public record Member(String shape, LocalDate planted, List<Sample> runs) {
-    public List<ShapeDay> days(boolean histograms) {
+    public boolean isRare() {
+  return days(false).size() < 30;
+}
+
+public List<ShapeDay> days(boolean histograms) {
       return runs.stream()
           .collect(
               Collectors.groupingBy(run -> Span.day(run.at()), TreeMap::new, Collectors.toList()))
@@ -92,9 +96,8 @@ public record Fleet(long seed, int size, LocalDate today, double noise) {
     return members().flatMap(member -> member.runs().stream());
   }
 
-  public Score score(Predicate<Member> flags) {
-    return members()
-        .map(
+  private Score score(Predicate<Member> among, Predicate<Member> flags) {
+  return members().filter(among).map(
             member -> {
               long planted = member.planted() == null ? 0 : 1;
               long flagged = flags.test(member) ? 1 : 0;
@@ -106,8 +109,11 @@ public record Fleet(long seed, int size, LocalDate today, double noise) {
 
   /** What planbot reports as confirmed. */
   public Score ours(boolean histograms) {
-    return score(
-        member -> {
+  return ours(histograms, member -> true);
+}
+
+public Score ours(boolean histograms, Predicate<Member> among) {
+  return score(among, member -> {
           Regressions regressions = new Regressions(today, 1);
           regressions.add(
               member.days(histograms).stream()
@@ -122,8 +128,7 @@ public record Fleet(long seed, int size, LocalDate today, double noise) {
    * before's.
    */
   public Score twiceYesterday() {
-    return score(
-        member -> {
+  return score(member -> true, member -> {
           List<ShapeDay> days = member.days(false);
           return IntStream.range(1, days.size())
               .anyMatch(i -> days.get(i).workMs() >= 2 * days.get(i - 1).workMs());
@@ -140,7 +145,7 @@ public record Fleet(long seed, int size, LocalDate today, double noise) {
     double weekend = cycles ? 0.4 + 0.5 * random.nextDouble() : 1;
     double heavy = cycles ? 1 + 0.8 * random.nextDouble() : 1;
     int heavyDay = random.nextInt(3) == 0 ? 1 + random.nextInt(5) : 1;
-int frequency = kind < 0.6 ? 1 : 3 + random.nextInt(20);
+    int frequency = kind < 0.6 ? 1 : 3 + random.nextInt(20);
     List<LocalDate> days =
         today
             .minusDays(30)

@@ -25,7 +25,6 @@ import planbot.warehouse.bigquery.TestJob;
 /** Watches, digests and skew alerts, on two replicas that share PostgreSQL. */
 class ScheduledTest {
   private static final String DIGESTS = "C0DIGESTS";
-  
 
   private static DuckBigQuery warehouse;
   private static TestBot bot;
@@ -37,7 +36,7 @@ class ScheduledTest {
   @BeforeAll
   static void start(@TempDir Path folder) throws SQLException {
     LocalDate today = Span.day(Instant.now());
-warehouse = new DuckBigQuery();
+    warehouse = new DuckBigQuery();
     warehouse.record(new Fleet(7, 60, today));
     Instant yesterday = Span.start(today.minusDays(1));
     Instant lastWeek = Span.start(today.minusDays(8));

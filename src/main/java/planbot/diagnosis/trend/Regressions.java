@@ -24,7 +24,8 @@ public final class Regressions {
   /** Counts of runs scatter more than their times do. */
   private static final double LEAST_RUNS_RATIO = 1.8;
 
-  private static final double LEAST_TIME_RATIO = 1.6;
+  /** Low enough that a noisy doubling clears it, and high enough that a heavy weekday does not. */
+private static final double LEAST_TIME_RATIO = 1.63;
   private static final int LEAST_RUNS_FOR_P95 = 5;
   private static final int LEAST_SLOW_RUNS = 3;
 
@@ -64,7 +65,11 @@ public final class Regressions {
             twoWeeks ? tail(days, lastWeek, thisWeek) : Optional.<Regression>empty(),
             jump(isTodayTypical(days, whole) ? days : whole, Regression.Measure.PER_RUN),
             // Counts follow the week so closely that a whole one must come first.
-jump(whole, Regression.Measure.RUNS).filter(more -> more.confirmed() && !more.since().isBefore(whole.get(0).day().plusDays(WEEK))))
+            jump(whole, Regression.Measure.RUNS)
+                .filter(
+                    more ->
+                        more.confirmed()
+                            && !more.since().isBefore(whole.get(0).day().plusDays(WEEK))))
         .flatMap(Optional::stream)
         .filter(regression -> regression.lostMsPerDay() >= LEAST_LOST_MS_PER_DAY)
         .min(Comparator.comparing(regression -> !regression.confirmed()))

@@ -90,7 +90,7 @@ public final class DuckBigQuery extends FakeBigQuery {
             && !job.path("status").has("errorResult")
             && !statistics.at("/query/cacheHit").asBoolean();
     JsonNode destination = job.at("/configuration/query/destinationTable");
-    
+
     execute(
         """
         INSERT INTO all_jobs SELECT lower(?), epoch_ms(?::BIGINT), epoch_ms(?::BIGINT), ?, ?, ?, 'QUERY', ?, ?, ?::BOOLEAN, ?,
@@ -113,7 +113,10 @@ public final class DuckBigQuery extends FakeBigQuery {
         text(destination, "/datasetId"),
         text(destination, "/tableId"),
         job.toString().contains("app.events") ? "events" : "other",
-        job.at("/configuration/labels").propertyStream().map(label -> label.getKey() + "=" + label.getValue().asText()).collect(Collectors.joining(",")),
+        job.at("/configuration/labels")
+            .propertyStream()
+            .map(label -> label.getKey() + "=" + label.getValue().asText())
+            .collect(Collectors.joining(",")),
         text(statistics, "/totalSlotMs"),
         text(statistics, "/totalBytesProcessed"),
         hashed ? hash : null);
@@ -273,7 +276,8 @@ public final class DuckBigQuery extends FakeBigQuery {
             .replaceAll("(UNNEST\\(\\w+\\)) AS (\\w+)", "$1 AS unnested($2)")
             .replace("REGEXP_REPLACE(", "replace_every(")
             .replace("REGEXP_EXTRACT(", "first_group(")
-            .replace("CONCAT(", "null_concat(").replace("TO_HEX(", "hex_of(");
+            .replace("CONCAT(", "null_concat(")
+            .replace("TO_HEX(", "hex_of(");
     try (PreparedStatement query = prepare(sql, values.toArray(String[]::new));
         ResultSet found = query.executeQuery()) {
       List<String> columns = new ArrayList<>();
