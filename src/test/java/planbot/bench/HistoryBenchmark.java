@@ -1,5 +1,10 @@
 package planbot.bench;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.LongSupplier;
+import java.util.concurrent.TimeUnit;
+
 import planbot.app.BotProcess;
 import planbot.warehouse.bigquery.DuckBigQuery;
 import java.time.Duration;
@@ -62,25 +67,29 @@ public final class HistoryBenchmark {
         BotProcess bot = new BotProcess(settings)) {
       Instant remembered = Span.start(fleet.today().minusDays(7));
       redshift.record(fleet.runs().filter(run -> run.at().isAfter(remembered)));
-      bot.start();
+      settings.slack.liftRateLimits();
+bot.start();
       System.out.printf("%,d shapes, %,d runs%n", size, fleet.runs().count());
-      for (String command : List.of("regressions prod", "top prod 2d", "regressions dwh", "top dwh 2d")) {
+      for (String command : List.of("top prod 2d", "top dwh 2d", "regressions dwh", "regressions prod")) {
         String channel = settings.newChannel();
-        int before = queries(bigQuery, redshift);
-        long began = System.nanoTime();
-        bot.user("U1BENCH").plan(channel, command);
-        org.awaitility.Awaitility.await().atMost(Duration.ofMinutes(3)).until(() -> settings.slack.sentTo(channel).stream().anyMatch(Sent::isTop));
-        double seconds = (System.nanoTime() - began) / 1e9;
-        int asked = queries(bigQuery, redshift) - before;
-        bot.awaitIdle();
-        System.out.printf("  %-18s %5.1f s, %2d queries, heap %3.0f MB, progress shown: %s; %s%n", command, seconds, asked, bot.metric("jvm_memory_used_bytes{area=\"heap\"") / 1e6,
-            settings.slack.sentTo(channel).stream().anyMatch(sent -> sent.text().startsWith("Still")), settings.slack.await(channel, Sent::isTop).summary().lines().findFirst().orElse(""));
+        LongSupplier queries = () -> bigQuery.queries().size() + redshift.statementsRun();
+long before = queries.getAsLong();
+long began = System.nanoTime();
+AtomicBoolean progress = new AtomicBoolean();
+CompletableFuture<String> answered = new CompletableFuture<>();
+settings.slack.forwardTo(sent -> {
+  progress.compareAndSet(false, sent.text().startsWith("Still"));
+  if (sent.isTop() && sent.channel().equals(channel)) {
+    answered.complete("%5.1f s, %2d queries, progress shown: %-5s %s".formatted(
+        (System.nanoTime() - began) / 1e9, queries.getAsLong() - before, progress, sent.summary().lines().findFirst().orElse("")));
+  }
+});
+bot.user("U1BENCH").plan(channel, command);
+System.out.printf("  %-18s %s%n", command, answered.orTimeout(2, TimeUnit.MINUTES).join());
+bot.awaitIdle();
       }
     }
   }
 
-  /** Leaves out the history of the worst query's own diagnosis, which follows the answer. */
-  private static int queries(DuckBigQuery bigQuery, FakeRedshift redshift) {
-    return (int) bigQuery.queries().stream().filter(query -> !query.path("query").asText().contains("WITH own")).count() + redshift.fleetQueries();
-  }
+  
 }

@@ -1,5 +1,7 @@
 package planbot.warehouse.redshift;
 
+import java.util.regex.Pattern;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -193,7 +195,12 @@ public final class FakeRedshift implements AutoCloseable {
     }
   }
 
-  /** Runs statements as the database's owner. */
+  /** How many statements the driver has run, going by the protocol's Execute messages. */
+public long statementsRun() {
+  return Pattern.compile("E\0\0\0\t\0").matcher(String.join("", List.copyOf(relay.sent))).results().count();
+}
+
+/** Runs statements as the database's owner. */
   public synchronized void execute(String sql) {
     try (var statement = admin.createStatement()) {
       statement.execute(sql);
