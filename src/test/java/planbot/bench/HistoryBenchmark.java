@@ -1,28 +1,24 @@
 package planbot.bench;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.LongSupplier;
-import java.util.concurrent.TimeUnit;
-
-import planbot.app.BotProcess;
-import planbot.warehouse.bigquery.DuckBigQuery;
-import java.time.Duration;
-import planbot.warehouse.redshift.FakeRedshift;
-import java.nio.file.Files;
-import planbot.history.Fleet;
-import java.util.function.Function;
 import java.io.IOException;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.time.LocalDate;
-import planbot.slack.Sent;
-import planbot.plan.past.Span;
-import java.util.stream.Stream;
-import planbot.app.TestBot;
-
+import java.nio.file.Files;
 import java.sql.SQLException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import planbot.app.BotProcess;
+import planbot.app.TestBot;
+import planbot.history.Fleet;
+import planbot.plan.past.Span;
+import planbot.warehouse.bigquery.DuckBigQuery;
+import planbot.warehouse.redshift.FakeRedshift;
 
 /** The regression detector beside a plain rule, and what a fleet ten times the size costs. */
 public final class HistoryBenchmark {
@@ -30,6 +26,7 @@ public final class HistoryBenchmark {
 
   /** No threshold was chosen on these seeds. Together they end on every day of the week. */
   private static final int FIRST_SEED = 9_001;
+
   private static final int FLEETS = 21;
 
   private HistoryBenchmark() {}
@@ -40,8 +37,18 @@ public final class HistoryBenchmark {
     score("planbot, Redshift", 1, fleet -> fleet.ours(true));
     score("twice yesterday, any day", 1, Fleet::twiceYesterday);
     score("planbot, twice the noise", 2, fleet -> fleet.ours(false));
-    Fleet.Score[] byKind = Stream.of(true, false).map(rare -> fleets(1).map(fleet -> fleet.ours(false, member -> member.isRare() == rare)).reduce(Fleet.Score::plus).orElseThrow()).toArray(Fleet.Score[]::new);
-    System.out.printf("  %-26s %s%n  %-26s %s%n", "planbot, rare shapes", byKind[0], "planbot, the others", byKind[1]);
+    Fleet.Score[] byKind =
+        Stream.of(true, false)
+            .map(
+                rare ->
+                    fleets(1)
+                        .map(fleet -> fleet.ours(false, member -> member.isRare() == rare))
+                        .reduce(Fleet.Score::plus)
+                        .orElseThrow())
+            .toArray(Fleet.Score[]::new);
+    System.out.printf(
+        "  %-26s %s%n  %-26s %s%n",
+        "planbot, rare shapes", byKind[0], "planbot, the others", byKind[1]);
     for (int size : List.of(1_000, 10_000)) {
       serve(size);
     }
@@ -49,11 +56,14 @@ public final class HistoryBenchmark {
   }
 
   private static Stream<Fleet> fleets(double noise) {
-    return IntStream.range(0, FLEETS).mapToObj(i -> new Fleet(FIRST_SEED + i, 1_000, MONDAY.plusDays(i), noise));
+    return IntStream.range(0, FLEETS)
+        .mapToObj(i -> new Fleet(FIRST_SEED + i, 1_000, MONDAY.plusDays(i), noise));
   }
 
   private static void score(String name, double noise, Function<Fleet, Fleet.Score> rule) {
-    System.out.printf("  %-26s %s%n", name, fleets(noise).parallel().map(rule).reduce(Fleet.Score::plus).orElseThrow());
+    System.out.printf(
+        "  %-26s %s%n",
+        name, fleets(noise).parallel().map(rule).reduce(Fleet.Score::plus).orElseThrow());
   }
 
   /** The bot runs in a 256 MB heap, and exits if it runs out. */
@@ -62,34 +72,45 @@ public final class HistoryBenchmark {
     DuckBigQuery bigQuery = new DuckBigQuery();
     bigQuery.record(fleet);
     try (FakeRedshift redshift = FakeRedshift.start(FakeRedshift.Flavor.SERVERLESS);
-        TestBot settings = new TestBot(Files.createTempDirectory("planbot-history"),
-            TestBot.OPEN_TO_ALL.replace(", europe-west2", "") + redshift.configuration("dwh").replace("allow:", "history: {at: '23:59'}, allow:"), bigQuery);
+        TestBot settings =
+            new TestBot(
+                Files.createTempDirectory("planbot-history"),
+                TestBot.OPEN_TO_ALL.replace(", europe-west2", "")
+                    + redshift
+                        .configuration("dwh")
+                        .replace("allow:", "history: {at: '23:59'}, allow:"),
+                bigQuery);
         BotProcess bot = new BotProcess(settings)) {
       Instant remembered = Span.start(fleet.today().minusDays(7));
       redshift.record(fleet.runs().filter(run -> run.at().isAfter(remembered)));
       settings.slack.liftRateLimits();
-bot.start();
+      bot.start();
       System.out.printf("%,d shapes, %,d runs%n", size, fleet.runs().count());
-      for (String command : List.of("top prod 2d", "top dwh 2d", "regressions dwh", "regressions prod")) {
+      for (String command :
+          List.of("top prod 2d", "top dwh 2d", "regressions dwh", "regressions prod")) {
         String channel = settings.newChannel();
         LongSupplier queries = () -> bigQuery.queries().size() + redshift.statementsRun();
-long before = queries.getAsLong();
-long began = System.nanoTime();
-AtomicBoolean progress = new AtomicBoolean();
-CompletableFuture<String> answered = new CompletableFuture<>();
-settings.slack.forwardTo(sent -> {
-  progress.compareAndSet(false, sent.text().startsWith("Still"));
-  if (sent.isTop() && sent.channel().equals(channel)) {
-    answered.complete("%5.1f s, %2d queries, progress shown: %-5s %s".formatted(
-        (System.nanoTime() - began) / 1e9, queries.getAsLong() - before, progress, sent.summary().lines().findFirst().orElse("")));
-  }
-});
-bot.user("U1BENCH").plan(channel, command);
-System.out.printf("  %-18s %s%n", command, answered.orTimeout(2, TimeUnit.MINUTES).join());
-bot.awaitIdle();
+        long before = queries.getAsLong();
+        long began = System.nanoTime();
+        AtomicBoolean progress = new AtomicBoolean();
+        CompletableFuture<String> answered = new CompletableFuture<>();
+        settings.slack.forwardTo(
+            sent -> {
+              progress.compareAndSet(false, sent.text().startsWith("Still"));
+              if (sent.isTop() && sent.channel().equals(channel)) {
+                answered.complete(
+                    "%5.1f s, %2d queries, progress shown: %-5s %s"
+                        .formatted(
+                            (System.nanoTime() - began) / 1e9,
+                            queries.getAsLong() - before,
+                            progress,
+                            sent.summary().lines().findFirst().orElse("")));
+              }
+            });
+        bot.user("U1BENCH").plan(channel, command);
+        System.out.printf("  %-18s %s%n", command, answered.orTimeout(2, TimeUnit.MINUTES).join());
+        bot.awaitIdle();
       }
     }
   }
-
-  
 }

@@ -31,10 +31,10 @@ public record Fleet(long seed, int size, LocalDate today, double noise) {
   /** One shape's runs, and the day that it doubled, or null. */
   public record Member(String shape, LocalDate planted, List<Sample> runs) {
     public boolean isRare() {
-  return days(false).size() < 30;
-}
+      return days(false).size() < 30;
+    }
 
-public List<ShapeDay> days(boolean histograms) {
+    public List<ShapeDay> days(boolean histograms) {
       return runs.stream()
           .collect(
               Collectors.groupingBy(run -> Span.day(run.at()), TreeMap::new, Collectors.toList()))
@@ -97,7 +97,9 @@ public List<ShapeDay> days(boolean histograms) {
   }
 
   private Score score(Predicate<Member> among, Predicate<Member> flags) {
-  return members().filter(among).map(
+    return members()
+        .filter(among)
+        .map(
             member -> {
               long planted = member.planted() == null ? 0 : 1;
               long flagged = flags.test(member) ? 1 : 0;
@@ -109,11 +111,13 @@ public List<ShapeDay> days(boolean histograms) {
 
   /** What planbot reports as confirmed. */
   public Score ours(boolean histograms) {
-  return ours(histograms, member -> true);
-}
+    return ours(histograms, member -> true);
+  }
 
-public Score ours(boolean histograms, Predicate<Member> among) {
-  return score(among, member -> {
+  public Score ours(boolean histograms, Predicate<Member> among) {
+    return score(
+        among,
+        member -> {
           Regressions regressions = new Regressions(today, 1);
           regressions.add(
               member.days(histograms).stream()
@@ -128,7 +132,9 @@ public Score ours(boolean histograms, Predicate<Member> among) {
    * before's.
    */
   public Score twiceYesterday() {
-  return score(member -> true, member -> {
+    return score(
+        member -> true,
+        member -> {
           List<ShapeDay> days = member.days(false);
           return IntStream.range(1, days.size())
               .anyMatch(i -> days.get(i).workMs() >= 2 * days.get(i - 1).workMs());

@@ -1,24 +1,29 @@
 package planbot.history;
 
-import planbot.plan.past.Histogram;
-import java.util.stream.IntStream;
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.LocalDate;
+import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 import planbot.diagnosis.trend.Regression;
 import planbot.diagnosis.trend.Regressions;
+import planbot.plan.past.Histogram;
 import planbot.plan.past.ShapeDay;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class RegressionsTest {
   private static final LocalDate TODAY = LocalDate.of(2027, 1, 6);
 
   @Test
   void findsPlantedDoublingsThatThePlainRuleBuries() {
-    List<Fleet> fleets = LongStream.rangeClosed(1, 4).mapToObj(seed -> new Fleet(seed, 1_000, TODAY.plusDays(seed - 3))).toList();
+    List<Fleet> fleets =
+        LongStream.rangeClosed(1, 4)
+            .mapToObj(seed -> new Fleet(seed, 1_000, TODAY.plusDays(seed - 3)))
+            .toList();
 
-    Fleet.Score ours = fleets.stream().map(fleet -> fleet.ours(false)).reduce(Fleet.Score::plus).orElseThrow();
+    Fleet.Score ours =
+        fleets.stream().map(fleet -> fleet.ours(false)).reduce(Fleet.Score::plus).orElseThrow();
 
     // These seeds were tuned on, so this only guards against decay. The benchmark uses others.
     assertThat(ours.recall()).as("%s", ours).isGreaterThan(0.93);
@@ -39,7 +44,8 @@ class RegressionsTest {
   @Test
   void leavesOutGrowthWeekdaysSpikesAndWhatWasMended() {
     assertThat(found(ago -> Math.pow(1.06, -ago), ago -> 1)).isEmpty();
-    assertThat(found(ago -> TODAY.minusDays(ago).getDayOfWeek().getValue() > 5 ? 0.2 : 1, ago -> 1)).isEmpty();
+    assertThat(found(ago -> TODAY.minusDays(ago).getDayOfWeek().getValue() > 5 ? 0.2 : 1, ago -> 1))
+        .isEmpty();
     assertThat(found(ago -> ago % 7 == 1 ? 4 : 1, ago -> 1)).isEmpty();
     assertThat(found(ago -> ago == 2 ? 10 : 1, ago -> 1)).noneMatch(Regression::confirmed);
     assertThat(found(ago -> ago > 2 && ago < 12 ? 3 : 1, ago -> 1)).isEmpty();
@@ -47,19 +53,34 @@ class RegressionsTest {
 
   @Test
   void callsOneBadDayInconclusive() {
-    assertThat(found(ago -> ago == 1 ? 5 : 1, ago -> 1)).singleElement().matches(regression -> !regression.confirmed());
+    assertThat(found(ago -> ago == 1 ? 5 : 1, ago -> 1))
+        .singleElement()
+        .matches(regression -> !regression.confirmed());
   }
 
   @Test
   void tellsMoreRunsFromSlowerRuns() {
-    assertThat(found(ago -> 1, ago -> ago <= 6 ? 96 : 24)).singleElement().extracting(Regression::measure).isEqualTo(Regression.Measure.RUNS);
+    assertThat(found(ago -> 1, ago -> ago <= 6 ? 96 : 24))
+        .singleElement()
+        .extracting(Regression::measure)
+        .isEqualTo(Regression.Measure.RUNS);
   }
 
-  private static List<Regression> found(java.util.function.IntToDoubleFunction minutes, java.util.function.IntUnaryOperator runs) {
+  private static List<Regression> found(
+      java.util.function.IntToDoubleFunction minutes, java.util.function.IntUnaryOperator runs) {
     Regressions regressions = new Regressions(TODAY, 5);
-    regressions.add(IntStream.iterate(29, ago -> ago > 0, ago -> ago - 1)
-        .mapToObj(ago -> new ShapeDay("shape", TODAY.minusDays(ago), runs.applyAsInt(ago), Math.round(60_000 * minutes.applyAsDouble(ago) * runs.applyAsInt(ago)), null, Histogram.EMPTY))
-        .toList());
+    regressions.add(
+        IntStream.iterate(29, ago -> ago > 0, ago -> ago - 1)
+            .mapToObj(
+                ago ->
+                    new ShapeDay(
+                        "shape",
+                        TODAY.minusDays(ago),
+                        runs.applyAsInt(ago),
+                        Math.round(60_000 * minutes.applyAsDouble(ago) * runs.applyAsInt(ago)),
+                        null,
+                        Histogram.EMPTY))
+            .toList());
     return regressions.found().worst();
   }
 }

@@ -20,8 +20,8 @@ record Jump(int index, double ratio) {
   /** Standard errors. A thousand shapes with some 25 possible days each are tried every day. */
   private static final double LEAST_SCORE = 3.1;
 
-/** A change in the number of runs is seldom the query's fault, so it must be plainer. */
-private static final double LEAST_SCORE_OF_COUNTS = 4.5;
+  /** A change in the number of runs is seldom the query's fault, so it must be plainer. */
+  private static final double LEAST_SCORE_OF_COUNTS = 4.5;
 
   /**
    * What is assumed of any shape until its own days say otherwise, as standard deviations of the
@@ -30,8 +30,8 @@ private static final double LEAST_SCORE_OF_COUNTS = 4.5;
   private static final double USUAL_NOISE = 0.12;
 
   private static final double USUAL_WEEKDAY = 0.08;
-private static final double USUAL_WEEKEND = 0.35;
-private static final double USUAL_GROWTH = 0.004;
+  private static final double USUAL_WEEKEND = 0.35;
+  private static final double USUAL_GROWTH = 0.004;
   private static final int WEIGHT_OF_USUAL = 3;
 
   /**
@@ -41,11 +41,12 @@ private static final double USUAL_GROWTH = 0.004;
   private static final double OUTLIER = 2;
 
   /** The terms are level, growth, the seven weekdays, and these. */
-private static final int WEEKEND = 9;
-private static final int STEP = 10;
+  private static final int WEEKEND = 9;
 
-/** The share of a step that a day may fall short of it and still count as raised. */
-private static final double SHORTFALL = 0.6;
+  private static final int STEP = 10;
+
+  /** The share of a step that a day may fall short of it and still count as raised. */
+  private static final double SHORTFALL = 0.6;
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Fit(int index, double step, double error, double cost, double[] residuals) {}
@@ -64,8 +65,11 @@ private static final double SHORTFALL = 0.6;
         .mapToObj(split -> robustFit(days, logs, split, leastNoise))
         .filter(fit -> fit.step() > 0)
         .min(Comparator.comparingDouble(Fit::cost))
-        .filter(fit -> fit.step() >= least && fit.step() >= (counts ? LEAST_SCORE_OF_COUNTS : LEAST_SCORE) * fit.error())
-.filter(fit -> lasts(fit) && isSudden(fit))
+        .filter(
+            fit ->
+                fit.step() >= least
+                    && fit.step() >= (counts ? LEAST_SCORE_OF_COUNTS : LEAST_SCORE) * fit.error())
+        .filter(fit -> lasts(fit) && isSudden(fit))
         .map(fit -> new Jump(fit.index(), Math.exp(fit.step())));
   }
 
@@ -81,13 +85,15 @@ private static final double SHORTFALL = 0.6;
   }
 
   /** Fast growth also fits a step, but the days on either side of it are then alike. */
-private static boolean isSudden(Fit fit) {
-  double[] residuals = fit.residuals();
-  int at = fit.index();
-  return mean(residuals, Math.max(0, at - 3), at) - mean(residuals, at, Math.min(residuals.length, at + 3)) < fit.step() * SHORTFALL;
-}
+  private static boolean isSudden(Fit fit) {
+    double[] residuals = fit.residuals();
+    int at = fit.index();
+    return mean(residuals, Math.max(0, at - 3), at)
+            - mean(residuals, at, Math.min(residuals.length, at + 3))
+        < fit.step() * SHORTFALL;
+  }
 
-private static Fit robustFit(List<LocalDate> days, double[] logs, int split, double leastNoise) {
+  private static Fit robustFit(List<LocalDate> days, double[] logs, int split, double leastNoise) {
     double[] weights = new double[logs.length];
     Arrays.fill(weights, 1);
     Fit first = fit(days, logs, weights, split, leastNoise);
@@ -104,7 +110,7 @@ private static Fit robustFit(List<LocalDate> days, double[] logs, int split, dou
     double[] penalty = new double[STEP + 1];
     penalty[1] = Math.pow(USUAL_NOISE / USUAL_GROWTH, 2);
     Arrays.fill(penalty, 2, WEEKEND, Math.pow(USUAL_NOISE / USUAL_WEEKDAY, 2));
-penalty[WEEKEND] = Math.pow(USUAL_NOISE / USUAL_WEEKEND, 2);
+    penalty[WEEKEND] = Math.pow(USUAL_NOISE / USUAL_WEEKEND, 2);
     double[][] terms = new double[count][STEP + 1];
     double[][] system = new double[STEP + 1][STEP + 2];
     for (int i = 0; i < count; i++) {
@@ -112,8 +118,8 @@ penalty[WEEKEND] = Math.pow(USUAL_NOISE / USUAL_WEEKEND, 2);
       row[0] = 1;
       row[1] = (double) (days.get(i).toEpochDay() - days.get(0).toEpochDay());
       int weekday = days.get(i).getDayOfWeek().getValue();
-row[1 + weekday] = 1;
-row[WEEKEND] = weekday > 5 ? 1 : 0;
+      row[1 + weekday] = 1;
+      row[WEEKEND] = weekday > 5 ? 1 : 0;
       row[STEP] = i < split ? 0 : 1;
       for (int a = 0; a <= STEP; a++) {
         for (int b = 0; row[a] != 0 && b <= STEP + 1; b++) {

@@ -25,7 +25,8 @@ public final class Regressions {
   private static final double LEAST_RUNS_RATIO = 1.8;
 
   /** Low enough that a noisy doubling clears it, and high enough that a heavy weekday does not. */
-private static final double LEAST_TIME_RATIO = 1.63;
+  private static final double LEAST_TIME_RATIO = 1.63;
+
   private static final int LEAST_RUNS_FOR_P95 = 5;
   private static final int LEAST_SLOW_RUNS = 3;
 

@@ -1,7 +1,5 @@
 package planbot.warehouse.redshift;
 
-import java.util.regex.Pattern;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -19,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import planbot.Postgres;
 import planbot.diagnosis.Cause;
@@ -196,11 +195,14 @@ public final class FakeRedshift implements AutoCloseable {
   }
 
   /** How many statements the driver has run, going by the protocol's Execute messages. */
-public long statementsRun() {
-  return Pattern.compile("E\0\0\0\t\0").matcher(String.join("", List.copyOf(relay.sent))).results().count();
-}
+  public long statementsRun() {
+    return Pattern.compile("E\0\0\0\t\0")
+        .matcher(String.join("", List.copyOf(relay.sent)))
+        .results()
+        .count();
+  }
 
-/** Runs statements as the database's owner. */
+  /** Runs statements as the database's owner. */
   public synchronized void execute(String sql) {
     try (var statement = admin.createStatement()) {
       statement.execute(sql);
