@@ -163,7 +163,8 @@ public abstract class StandIn implements AutoCloseable {
             .split("&", -1)) {
       String[] parts = pair.split("=", 2);
       if (parts.length == 2) {
-        fields.merge(parts[0], URLDecoder.decode(parts[1], UTF_8), (a, b) -> a + "," + b);
+        fields.merge(
+            parts[0], URLDecoder.decode(parts[1], UTF_8), (a, b) -> a.equals(b) ? a : a + "," + b);
       }
     }
     fields.put(

@@ -78,7 +78,9 @@ public final class Case {
     if (full == null) {
       Answer advised =
           Answer.of(
-              diagnosis, Advisor.advise(diagnosis), connection == null ? null : connection.name());
+              diagnosis,
+              Cores.spare(() -> Advisor.advise(diagnosis)),
+              connection == null ? null : connection.name());
       full =
           connection == null ? advised : new Afterthoughts(connection.warehouse()).addTo(advised);
     }

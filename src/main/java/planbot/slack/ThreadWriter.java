@@ -9,6 +9,7 @@ import planbot.report.DiagnosisReport;
 import planbot.report.MaskedReport;
 import planbot.report.chart.Charts;
 import planbot.service.Case;
+import planbot.service.Cores;
 import planbot.slack.api.Place;
 import planbot.slack.api.Poster;
 import planbot.slack.api.Poster.Urgency;
@@ -61,7 +62,7 @@ record ThreadWriter(Poster poster) {
             thread,
             "plan.png",
             "The plan, with the culprit marked",
-            () -> Charts.png(diagnosis),
+            () -> Cores.spare(() -> Charts.png(diagnosis)),
             urgency);
       }
     } catch (SlackFault fault) {

@@ -19,8 +19,8 @@ import org.jdbi.v3.core.statement.StatementExceptions;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The store, migrated to this release. SQLite has a single connection, so never ask for a handle
- * while holding one, and never call out to a service inside a transaction. Times are epoch
+ * The store, migrated to this release. On SQLite the workers share one connection, so never ask for
+ * a handle while holding one, and never call out to a service inside a transaction. Times are epoch
  * milliseconds.
  */
 public final class Database implements AutoCloseable {
@@ -30,6 +30,7 @@ public final class Database implements AutoCloseable {
   private static final int POSTGRES_CONNECTIONS = 12;
 
   private final HikariDataSource pool;
+  private final HikariDataSource intake;
   private final Jdbi jdbi;
   private final @Nullable FileChannel ownership;
 
@@ -39,6 +40,7 @@ public final class Database implements AutoCloseable {
     config.setConnectionTimeout(CONNECTION_WAIT_MS);
     config.setValidationTimeout(CONNECTION_WAIT_MS / 2);
     pool = new HikariDataSource(config);
+    intake = ownership == null ? pool : new HikariDataSource(flushing(config));
     try {
       Flyway.configure()
           .dataSource(ownership == null ? pool : migrationSource(config))
@@ -78,7 +80,9 @@ public final class Database implements AutoCloseable {
     HikariConfig config = new HikariConfig();
     config.setJdbcUrl("jdbc:sqlite:" + folder.resolve("planbot.db"));
     config.addDataSourceProperty("journal_mode", "WAL");
-    config.addDataSourceProperty("synchronous", "FULL");
+    // A power cut may lose the latest records of progress, which only repeats a step.
+    config.addDataSourceProperty("synchronous", "NORMAL");
+    config.addDataSourceProperty("transaction_mode", "IMMEDIATE");
     config.addDataSourceProperty("jdbc.get_generated_keys", "false");
     // SQLite has one writer. Queueing for it here is fair; its own busy handler sleeps.
     config.setMaximumPoolSize(1);
@@ -138,6 +142,14 @@ public final class Database implements AutoCloseable {
     return pool;
   }
 
+  /**
+   * For new work, which must be on disk before it is acknowledged and must not wait behind the
+   * workers.
+   */
+  DataSource intake() {
+    return intake;
+  }
+
   /** Whether this process is the store's only user. */
   boolean isEmbedded() {
     return ownership != null;
@@ -145,6 +157,7 @@ public final class Database implements AutoCloseable {
 
   @Override
   public void close() {
+    intake.close();
     pool.close();
     try {
       if (ownership != null) {
@@ -153,6 +166,18 @@ public final class Database implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private static HikariConfig flushing(HikariConfig workers) {
+    HikariConfig config = new HikariConfig();
+    config.setPoolName("intake");
+    config.setJdbcUrl(workers.getJdbcUrl());
+    config.setDataSourceProperties(workers.getDataSourceProperties());
+    config.addDataSourceProperty("synchronous", "FULL");
+    config.setConnectionTimeout(CONNECTION_WAIT_MS);
+    config.setMaximumPoolSize(1);
+    config.setMaxLifetime(0);
+    return config;
   }
 
   /** Flyway may hold two connections at once, which SQLite's pool cannot give. */

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.github.kagkarlsson.scheduler.Scheduler;
 import com.github.kagkarlsson.scheduler.SchedulerBuilder;
+import com.github.kagkarlsson.scheduler.SchedulerClient;
 import com.github.kagkarlsson.scheduler.SchedulerName;
 import com.github.kagkarlsson.scheduler.jdbc.DefaultJdbcCustomization;
 import com.github.kagkarlsson.scheduler.serializer.JacksonSerializer;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.MDC;
@@ -55,12 +57,21 @@ public final class WorkQueue implements AutoCloseable {
    */
   private static final int MOST_FAILURES = 360;
 
+  private static final JacksonSerializer AS_JSON =
+      new JacksonSerializer(
+          new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES));
+
   private final Database database;
   private final Clock clock;
   private final MeterRegistry meters;
   private final Map<Lane, List<Task<?>>> known = new EnumMap<>(Lane.class);
   private final List<RecurringTask<?>> recurring = new ArrayList<>();
-  private final Map<Lane, Scheduler> schedulers = new ConcurrentHashMap<>();
+  private final Map<Lane, Crew> crews = new ConcurrentHashMap<>();
+
+  /**
+   * A lane's scheduler, the client that stores its new work, and how many of its threads are free.
+   */
+  private record Crew(Scheduler scheduler, SchedulerClient intake, AtomicInteger idle) {}
 
   /**
    * A kind of work. Its name and the JSON form of its data are part of the stored format.
@@ -89,7 +100,11 @@ public final class WorkQueue implements AutoCloseable {
                 .onDeadExecutionRevive()
                 .execute(
                     (instance, context) ->
-                        attempt(instance, context.getExecution().consecutiveFailures, handler)));
+                        attempt(
+                            kind.lane(),
+                            instance,
+                            context.getExecution().consecutiveFailures,
+                            handler)));
   }
 
   /**
@@ -115,9 +130,16 @@ public final class WorkQueue implements AutoCloseable {
   }
 
   public <T> boolean submit(Kind<T> kind, String id, T data, Duration delay) {
-    return requireNonNull(schedulers.get(kind.lane()))
-        .scheduleIfNotExists(
-            new TaskInstance<>(kind.name(), id, data), clock.instant().plus(delay));
+    Crew crew = requireNonNull(crews.get(kind.lane()));
+    boolean added =
+        crew.intake()
+            .scheduleIfNotExists(
+                new TaskInstance<>(kind.name(), id, data), clock.instant().plus(delay));
+    // With every thread busy, a look at the queue for each arrival would only slow them.
+    if (added && delay.isZero() && crew.idle().get() > 0) {
+      crew.scheduler().triggerCheckForDueExecutions();
+    }
+    return added;
   }
 
   /** How much work is waiting or running in a lane. */
@@ -147,21 +169,30 @@ public final class WorkQueue implements AutoCloseable {
                             + lane.table()
                             + " SET picked = FALSE, picked_by = NULL, consecutive_failures = COALESCE(consecutive_failures, 0) + 1 WHERE picked"));
       }
-      schedulers.put(lane, scheduler(lane, lane.callsPerWarehouse() * (warehouses + 1)));
+      int threads = lane.callsPerWarehouse() * (warehouses + 1);
+      crews.put(lane, new Crew(scheduler(lane, threads), intake(lane), new AtomicInteger(threads)));
       meters.gauge(
           "planbot.queue.depth",
           io.micrometer.core.instrument.Tags.of("lane", lane.name().toLowerCase(Locale.ROOT)),
           this,
           queue -> queue.depth(lane));
     }
-    schedulers.values().forEach(Scheduler::start);
+    crews.values().forEach(crew -> crew.scheduler().start());
   }
 
   /** Lets running work finish for a while. What does not is run again at the next start. */
   @Override
   public void close() {
-    schedulers.values().forEach(Scheduler::pause);
-    schedulers.values().forEach(Scheduler::stop);
+    crews.values().forEach(crew -> crew.scheduler().pause());
+    crews.values().forEach(crew -> crew.scheduler().stop());
+  }
+
+  private SchedulerClient intake(Lane lane) {
+    SchedulerClient.Builder builder =
+        SchedulerClient.Builder.create(database.intake(), known.getOrDefault(lane, List.of()))
+            .tableName(lane.table())
+            .serializer(AS_JSON);
+    return (database.isEmbedded() ? builder.jdbcCustomization(new Sqlite()) : builder).build();
   }
 
   private Scheduler scheduler(Lane lane, int threads) {
@@ -176,10 +207,7 @@ public final class WorkQueue implements AutoCloseable {
             .heartbeatInterval(HEARTBEAT)
             .missedHeartbeatsLimit(MISSED_HEARTBEATS)
             .shutdownMaxWait(Duration.ofSeconds(10))
-            .enableImmediateExecution()
-            .serializer(
-                new JacksonSerializer(
-                    new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)));
+            .serializer(AS_JSON);
     return (database.isEmbedded()
             ? builder.jdbcCustomization(new Sqlite())
             : builder.pollUsingLockAndFetch(0.5, 1))
@@ -187,7 +215,9 @@ public final class WorkQueue implements AutoCloseable {
   }
 
   private <T> CompletionHandler<T> attempt(
-      TaskInstance<T> instance, int failures, Handler<T> handler) {
+      Lane lane, TaskInstance<T> instance, int failures, Handler<T> handler) {
+    AtomicInteger idle = requireNonNull(crews.get(lane)).idle();
+    idle.decrementAndGet();
     long began = System.nanoTime();
     String outcome = "done";
     MDC.put("request", instance.getId());
@@ -217,6 +247,7 @@ public final class WorkQueue implements AutoCloseable {
           .timer("planbot.work", "kind", instance.getTaskName(), "outcome", outcome)
           .record(System.nanoTime() - began, TimeUnit.NANOSECONDS);
       MDC.remove("request");
+      idle.incrementAndGet();
     }
   }
 
