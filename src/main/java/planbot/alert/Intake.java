@@ -4,6 +4,8 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import planbot.slack.api.Place;
 import planbot.slack.api.Work;
@@ -22,6 +24,9 @@ public final class Intake {
   /** Counting the queue for each of thousands of reports would cost more than storing them. */
   private final Cache<Lane, AtomicInteger> depth =
       Caffeine.newBuilder().expireAfterWrite(Duration.ofSeconds(1)).build();
+
+  /** Senders line up here, and not for the store's connections, ahead of a person's request. */
+  private final Semaphore writers = new Semaphore(4, true);
 
   /** The report was not stored, and its sender must try again. */
   public static final class Full extends RuntimeException {
@@ -56,9 +61,26 @@ public final class Intake {
     if (waiting.get() >= limit) {
       throw new Full();
     }
-    if (queue.submit(kind, id, work)) {
-      waiting.incrementAndGet();
+    if (!awaitTurn()) {
+      throw new Full();
+    }
+    try {
+      if (queue.submit(kind, id, work)) {
+        waiting.incrementAndGet();
+      }
+    } finally {
+      writers.release();
     }
     meters.counter("planbot.alerts.received", "trigger", trigger).increment();
+  }
+
+  /** Bounded, so that a store that is down does not hold every HTTP thread. */
+  private boolean awaitTurn() {
+    try {
+      return writers.tryAcquire(2, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
   }
 }

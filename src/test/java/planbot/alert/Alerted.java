@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.awaitility.Awaitility;
+import planbot.Postgres;
 import planbot.app.TestBot;
 import planbot.slack.Sent;
 import planbot.slack.SlackUser;
@@ -71,6 +72,11 @@ public final class Alerted implements AutoCloseable {
             .POST(HttpRequest.BodyPublishers.ofString(body));
     return SlackUser.http(
         authorization == null ? request : request.header("Authorization", authorization));
+  }
+
+  public Alerted onPostgres() throws java.sql.SQLException {
+    bot.environment.put("PLANBOT_DATABASE_URL", Postgres.url(Postgres.newDatabase()));
+    return this;
   }
 
   public Alerted start() {

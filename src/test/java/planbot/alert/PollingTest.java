@@ -11,6 +11,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import planbot.StandIn;
+import planbot.app.Bot;
 import planbot.app.TestBot;
 import planbot.slack.Sent;
 import planbot.warehouse.bigquery.FakeBigQuery;
@@ -69,12 +70,13 @@ class PollingTest {
   }
 
   @Test
-  void aRunningJobIsPostedOnceAndEditedWhenItEnds() {
-    try (Alerted alerts = new Alerted(folder, "poll: 1s", "")) {
+  void twoReplicasPostARunningJobOnceAndEditItWhenItEnds() throws java.sql.SQLException {
+    try (Alerted alerts = new Alerted(folder, "poll: 1s", "").onPostgres().start();
+        Bot other = alerts.bot.replica()) {
       String id = alerts.add(skewed("long_1", alerts.now(), 7_200).running());
-      Sent running = alerts.start().await("Still running");
+      Sent running = alerts.await("Still running");
       alerts.add(skewed("long_1", alerts.now(), 7_210));
-      alerts.send(id);
+      Alerted.post(other.port(), "/notify", "Bearer " + Alerted.TOKEN, id);
 
       assertThat(alerts.await("Hot join key: 2h").ts()).isEqualTo(running.ts());
       alerts.until(

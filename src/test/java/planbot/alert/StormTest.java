@@ -16,7 +16,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import planbot.Postgres;
 import planbot.app.Bot;
 import planbot.app.TestBot;
 import planbot.slack.Sent;
@@ -36,7 +35,7 @@ class StormTest {
       TestBot bot = alerts.bot;
       boolean shared = !store.equals("SQLite");
       if (shared) {
-        bot.environment.put("PLANBOT_DATABASE_URL", Postgres.url(Postgres.newDatabase()));
+        alerts.onPostgres();
       }
       alerts.start();
       try (Bot other = shared ? bot.replica() : null) {
@@ -189,6 +188,26 @@ class StormTest {
   }
 
   @Test
+  void aStormThatLastsADayIsHandedOnWithoutARecovery() {
+    try (Alerted alerts = new Alerted(folder, "poll: 0s", "").start()) {
+      IntStream.range(0, 2)
+          .forEach(
+              i ->
+                  alerts.report(
+                      TestJob.startedAt("job_" + i, alerts.now(), 0)
+                          .pending(400)
+                          .running()
+                          .set("/status/state", "PENDING")
+                          .set("/statistics/reservation_id", Alerted.RESERVATION)));
+      alerts.await("prod-etl has a long queue: 2 slow jobs");
+      alerts.restartAfter(Duration.ofHours(25));
+
+      assertThat(alerts.await("a day old").text()).doesNotContain("Recovered");
+      assertThat(alerts.await(alerts.report(starved("next_1", alerts.now()))).isTop()).isTrue();
+    }
+  }
+
+  @Test
   void lastWeeksJobDoesNotJoinTodaysStorm() {
     try (Alerted alerts = new Alerted(folder, "poll: 0s", "").start()) {
       IntStream.range(0, 3).forEach(i -> alerts.report(starved("job_" + i, alerts.now())));
@@ -223,7 +242,7 @@ class StormTest {
   }
 
   @Test
-  void aPersonIsAnsweredWhileAlertsAreStuck() {
+  void aPersonIsAnsweredWhileAlertsAreStuck() throws SQLException {
     try (FakeBigQuery sick = new FakeBigQuery();
         Alerted alerts =
             new Alerted(
@@ -232,6 +251,7 @@ class StormTest {
                         TestBot.OPEN_TO_ALL
                             + "  sick: {type: bigquery, project: sick, endpoint: '%s', credentials: none, allow: [everyone], alerts: {channel: %s, poll: 0s}}\nnotify: {token: %s, queue-limit: 40}\n"
                                 .formatted(sick.url(), CHANNEL, Alerted.TOKEN)))
+                .onPostgres()
                 .start()) {
       sick.hang();
       List<java.net.http.HttpResponse<String>> replies =

@@ -38,7 +38,7 @@ public record AlertAddition(Storms storms) implements Addition {
             storm.size(),
             StormReport.when(storm.openedAt())));
     if (storm.recovered()) {
-      lines.add(Text.of("{}", StormReport.recovery(storm)));
+      lines.add(Text.of("{}", storm.recovery()));
     }
     return answer.withHistory(null, lines);
   }

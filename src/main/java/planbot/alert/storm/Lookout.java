@@ -58,7 +58,7 @@ public record Lookout(Services services, Ledger ledger, Storms storms, Culprits 
     }
     List<Storms.Tally> tallies = storms.tallies(storm);
     // Queueing alone can be a limit on DML or a quota, which no slot holder explains.
-    if (tallies.stream().noneMatch(tally -> StormReport.lacksSlots(tally.cause()))
+    if (tallies.stream().noneMatch(tally -> Wait.lacksSlots(tally.cause()))
         || !new Pacing(services.database(), services.clock())
             .take("culprit:" + storm.id(), CULPRIT_EVERY, 0)
             .isZero()) {

@@ -1,7 +1,9 @@
 package planbot.alert.storm;
 
 import java.time.Duration;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
+import planbot.report.DiagnosisReport;
 import planbot.slack.api.Work;
 
 /**
@@ -67,6 +69,16 @@ public record Storm(
   /** The work whose short id is the storm's. */
   static Work leadWork(String connection, String leadRef, long openedAt, boolean resumed) {
     return new Work("alert/" + connection + "/" + leadRef + "/" + openedAt, resumed);
+  }
+
+  /** The line that it closes with. */
+  String recovery() {
+    String since = DiagnosisReport.when(Instant.ofEpochMilli(lastAt));
+    return switch (kind) {
+      case POOL, LOCK -> "Recovered: nothing has been seen waiting since " + since + ".";
+      case SHAPE -> "Quiet again: no repeat has been reported since " + since + ".";
+      case FLOOD, TROUBLE -> "Quiet again: no more since " + since + ".";
+    };
   }
 
   /** Whether it has a message of its own, as opposed to its lead's diagnosis alone. */

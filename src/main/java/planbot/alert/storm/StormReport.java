@@ -54,19 +54,6 @@ final class StormReport {
     exceptions = requireNonNull(split.get(false));
   }
 
-  static boolean lacksSlots(String cause) {
-    return cause.equals(Wait.SLOTS.name()) || cause.equals(Wait.MORE_SLOTS.name());
-  }
-
-  static String recovery(Storm storm) {
-    String since = when(storm.lastAt());
-    return switch (storm.kind()) {
-      case POOL, LOCK -> "Recovered: nothing has been seen waiting since " + since + ".";
-      case SHAPE -> "Quiet again: no repeat has been reported since " + since + ".";
-      case FLOOD, TROUBLE -> "Quiet again: no more since " + since + ".";
-    };
-  }
-
   static String when(long epochMs) {
     return DiagnosisReport.when(Instant.ofEpochMilli(epochMs));
   }
@@ -100,7 +87,7 @@ final class StormReport {
               failed == 0 ? "" : " (" + failed + " failed)"));
     }
     if (storm.recovered()) {
-      lines.add(Text.of("{}", recovery(storm)));
+      lines.add(Text.of("{}", storm.recovery()));
     } else if (storm.closedAt() != null) {
       lines.add(Text.of("This message is a day old. Any more will get a new one."));
     } else {
@@ -136,7 +123,7 @@ final class StormReport {
               storms.slowest(storm, names(exceptions), A_PAGE)));
     }
     if (storm.recovered()) {
-      thread.put("recovery", Message.of(recovery(storm)));
+      thread.put("recovery", Message.of(storm.recovery()));
     }
     return thread;
   }
@@ -161,7 +148,7 @@ final class StormReport {
         storm.resource().isEmpty()
             ? storm.connection()
             : storm.resource().replaceFirst(engine == Engine.BIGQUERY ? "^.*:[^.]*\\." : "^", "");
-    int starved = count(alike.stream().filter(tally -> lacksSlots(tally.cause())).toList());
+    int starved = count(alike.stream().filter(tally -> Wait.lacksSlots(tally.cause())).toList());
     return Text.of(
         "{} since {}",
         switch (storm.kind()) {

@@ -42,6 +42,10 @@ enum Wait {
     return Arrays.stream(values()).filter(wait -> wait.name().equals(cause)).findFirst();
   }
 
+  static boolean lacksSlots(String cause) {
+    return cause.equals(SLOTS.name()) || cause.equals(MORE_SLOTS.name());
+  }
+
   Storm.Kind kind() {
     return this == LOCK ? Storm.Kind.LOCK : Storm.Kind.POOL;
   }
