@@ -4,11 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine;
+import planbot.alert.AlertSettings;
 import planbot.config.ConfigException;
 import planbot.diagnosis.Units;
+import planbot.history.HistorySettings;
 import planbot.report.chart.Charts;
 import planbot.service.Allow;
 import planbot.service.Connection;
@@ -36,6 +40,20 @@ final class DoctorCli implements Callable<Integer> {
   public Integer call() {
     try (Configuration configuration = config.load(host)) {
       configuration.requireAllow();
+      AlertSettings alerts =
+          AlertSettings.read(
+              configuration.root(), configuration.connections(), configuration::sectionOf);
+      List<String> postedTo =
+          Stream.of(
+                  alerts.watches().stream().map(watch -> watch.channel()),
+                  alerts.watchedChannels().stream(),
+                  configuration.connections().stream()
+                      .map(
+                          connection ->
+                              HistorySettings.read(configuration.sectionOf(connection)).channel()))
+              .flatMap(channels -> channels)
+              .filter(Objects::nonNull)
+              .toList();
       print(
           "Configuration",
           List.of(
@@ -51,8 +69,8 @@ final class DoctorCli implements Callable<Integer> {
                 .run(
                     Allow.anyOf(
                         configuration.connections().stream().map(Connection::allow).toList()),
-                    List.of(),
-                    Set.of(),
+                    postedTo,
+                    Set.copyOf(alerts.extraScopes()),
                     environment.appToken()));
         print("Store", List.of(store(environment)));
       } catch (ConfigException e) {

@@ -1,7 +1,9 @@
 package planbot.service;
 
+import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
+import planbot.store.Later;
 
 /**
  * Keeps one core free of drawing and rewriting, so that acknowledgements and verdicts never wait
@@ -18,8 +20,13 @@ public final class Cores {
   /**
    * Runs work that only computes. It also bounds how many large statements and pictures are in
    * memory at once.
+   *
+   * @throws Later when a line has formed, since a thread that waits here is one less for verdicts
    */
   public static <T> T spare(Supplier<T> work) {
+    if (SPARE.getQueueLength() >= LONGEST_LINE) {
+      throw new Later(Duration.ofSeconds(1));
+    }
     SPARE.acquireUninterruptibly();
     try {
       return work.get();

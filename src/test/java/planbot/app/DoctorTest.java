@@ -45,11 +45,14 @@ class DoctorTest {
         TestBot bot =
             new TestBot(
                 folder,
-                TestBot.OPEN_TO_ALL.replace("[everyone]", "[C0HIDDEN]")
+                TestBot.OPEN_TO_ALL.replace(
+                        "[everyone]",
+                        "[C0HIDDEN]\n    alerts: {channel: C0ALERTS, watch: [C0BOTS]}")
                     + redshift.configuration("dwh"),
                 denying)) {
       bot.slack.scopes(scopes -> scopes.replace("files:write,", ""));
       bot.slack.workspace().channel("C0HIDDEN").put("is_private", true).put("is_member", false);
+      bot.slack.workspace().channel("C0ALERTS").put("is_ext_shared", true);
       bot.environment.put("PLANBOT_DATA_DIR", bot.configFile().resolve("data").toString());
 
       Cli doctor = bot.cli("doctor");
@@ -57,7 +60,8 @@ class DoctorTest {
       assertThat(doctor.status()).isEqualTo(1);
       assertThat(doctor.out())
           .contains(
-              "It lacks files:write",
+              "It lacks channels:history, files:write, groups:history",
+              "add C0ALERTS to the connection's allow list",
               "/invite @planbot",
               "Set PLANBOT_DATA_DIR",
               "gcloud projects add-iam-policy-binding acme-prod --member=serviceAccount:SERVICE_ACCOUNT_EMAIL --role=roles/bigquery.resourceViewer",
