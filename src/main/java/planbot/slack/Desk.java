@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import planbot.config.Spelling;
 import planbot.service.References;
 import planbot.service.Refusal;
 import planbot.slack.api.SlackFault;
@@ -103,12 +105,12 @@ public final class Desk {
       if (refusal.isForAccess()) {
         reply.audit("refused", "", requireNonNull(refusal.getMessage()));
       }
-      fail(reply, requireNonNull(refusal.getMessage()));
+      fail(reply, hint(reply.request()) + refusal.getMessage());
     } catch (WarehouseException e) {
       if (e.isTransient() && failures + 1 < ATTEMPTS) {
         throw e;
       }
-      fail(reply, requireNonNull(e.getMessage()));
+      fail(reply, hint(reply.request()) + e.getMessage());
     } catch (SlackFault fault) {
       if (fault.isTransient()) {
         throw fault;
@@ -133,6 +135,22 @@ public final class Desk {
           "Something went wrong inside planbot. Try again; if it repeats, give an admin this id to find in the log: "
               + reply.request().id());
     }
+  }
+
+  /** A mistyped command is taken for an id, and then not found. */
+  private String hint(Request request) {
+    String word = References.tidy(request.text()).split("\\s+", 2)[0].toLowerCase(Locale.ROOT);
+    List<String> typed =
+        commands.values().stream()
+            .filter(command -> !command.help().isEmpty() || command.name().equals("help"))
+            .map(Command::name)
+            .toList();
+    return request.source() == Request.Source.SHORTCUT
+            || commands.containsKey(word)
+            || !word.matches("[a-z]{4,20}")
+            || services.diagnoses().connection(word).isPresent()
+        ? ""
+        : Spelling.nearest(word, typed).map(name -> "Did you mean /plan " + name + "? ").orElse("");
   }
 
   private static void fail(Reply reply, String why) {

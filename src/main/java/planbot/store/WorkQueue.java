@@ -11,6 +11,7 @@ import com.github.kagkarlsson.scheduler.SchedulerName;
 import com.github.kagkarlsson.scheduler.jdbc.DefaultJdbcCustomization;
 import com.github.kagkarlsson.scheduler.serializer.JacksonSerializer;
 import com.github.kagkarlsson.scheduler.task.CompletionHandler;
+import com.github.kagkarlsson.scheduler.task.Execution;
 import com.github.kagkarlsson.scheduler.task.ExecutionComplete;
 import com.github.kagkarlsson.scheduler.task.Task;
 import com.github.kagkarlsson.scheduler.task.TaskInstance;
@@ -101,10 +102,7 @@ public final class WorkQueue implements AutoCloseable {
                 .execute(
                     (instance, context) ->
                         attempt(
-                            kind.lane(),
-                            instance,
-                            context.getExecution().consecutiveFailures,
-                            handler)));
+                            kind.lane(), instance, failuresOf(context.getExecution()), handler)));
   }
 
   /**
@@ -167,7 +165,7 @@ public final class WorkQueue implements AutoCloseable {
                     handle.execute(
                         "UPDATE "
                             + lane.table()
-                            + " SET picked = FALSE, picked_by = NULL, consecutive_failures = COALESCE(consecutive_failures, 0) + 1 WHERE picked"));
+                            + " SET picked = FALSE, picked_by = NULL, last_failure = last_heartbeat, consecutive_failures = COALESCE(consecutive_failures, 0) + 1 WHERE picked"));
       }
       int threads = lane.callsPerWarehouse() * (warehouses + 1);
       crews.put(lane, new Crew(scheduler(lane, threads), intake(lane), new AtomicInteger(threads)));
@@ -185,6 +183,11 @@ public final class WorkQueue implements AutoCloseable {
   public void close() {
     crews.values().forEach(crew -> crew.scheduler().pause());
     crews.values().forEach(crew -> crew.scheduler().stop());
+  }
+
+  /** A deferral resets db-scheduler's count, but the work must still know that it once failed. */
+  private static int failuresOf(Execution execution) {
+    return Math.max(execution.consecutiveFailures, execution.lastFailure == null ? 0 : 1);
   }
 
   private SchedulerClient intake(Lane lane) {

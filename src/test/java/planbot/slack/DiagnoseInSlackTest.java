@@ -385,6 +385,14 @@ class DiagnoseInSlackTest {
   }
 
   @Test
+  void suggestsTheCommandThatWasMistyped() {
+    person.plan(channel, "shrae");
+
+    assertThat(bot.slack.await(channel, "No job shrae").text())
+        .startsWith("Did you mean /plan share?");
+  }
+
+  @Test
   void showsHelpConnectionsAndRecentDiagnosesAtHome() {
     person.plan(channel, bot.bigQuery.add(TestJob.skewed(id)));
     bot.slack.await(channel, "Checklist");

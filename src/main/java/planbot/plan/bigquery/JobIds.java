@@ -22,8 +22,12 @@ public final class JobIds {
       "(?<location>(?i:us|eu|[a-z]{2,20}(?:-[a-z]{2,20}){1,3}-?\\d{1,2}))";
   private static final String EDGE = "(?<![\\w.@/-])";
 
-  private static final Pattern WHOLE =
-      Pattern.compile("(?:" + PROJECT + ":)??(?:" + LOCATION + "[.:])?" + ID);
+  /** The usual form goes first, because a project such as data-prod-01 looks like a region. */
+  private static final List<Pattern> WHOLE =
+      List.of(
+          Pattern.compile("(?:" + PROJECT + ":)?(?:" + LOCATION + "\\.)?" + ID),
+          Pattern.compile("(?:" + PROJECT + ":)?" + LOCATION + ":" + ID));
+
   private static final Pattern QUALIFIED =
       Pattern.compile(EDGE + PROJECT + ":" + LOCATION + "\\." + ID);
   private static final Pattern RESOURCE =
@@ -59,10 +63,12 @@ public final class JobIds {
 
   /** Reads text that is one reference and nothing else, a bare id included. */
   public static Optional<QueryRef.Job> parse(String typed) {
-    Matcher whole = WHOLE.matcher(unescape(typed));
-    return whole.matches()
-        ? Optional.of(job(whole.group("project"), whole.group("location"), whole.group("id")))
-        : Optional.empty();
+    String text = unescape(typed);
+    return WHOLE.stream()
+        .map(form -> form.matcher(text))
+        .filter(Matcher::matches)
+        .findFirst()
+        .map(whole -> job(whole.group("project"), whole.group("location"), whole.group("id")));
   }
 
   /** Every job that free text clearly names, each once and in its fullest spelling. */
