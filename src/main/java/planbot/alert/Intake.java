@@ -26,7 +26,7 @@ public final class Intake {
       Caffeine.newBuilder().expireAfterWrite(Duration.ofSeconds(1)).build();
 
   /** Senders line up here, and not for the store's connections, ahead of a person's request. */
-  private final Semaphore writers = new Semaphore(4, true);
+  private final Semaphore writers = new Semaphore(2, true);
 
   /** The report was not stored, and its sender must try again. */
   public static final class Full extends RuntimeException {
