@@ -54,7 +54,7 @@ class RedshiftHistoryTest {
     cluster.seed(Cause.BROADCAST, 9_000_001, "report", now.minus(Duration.ofDays(1)));
 
     assertThat(bot.cli("diagnose", "9000001").out())
-        .contains(", usually ", "The slowness is new", "DS_BCAST_INNER join");
+        .contains(", usually ", "The run before it was not slow", "DS_BCAST_INNER join");
     assertThat(bot.cli("diagnose", "9000001", "--no-history").out()).doesNotContain("usually");
     assertThat(
             bot.cli("compare", "dwh", "9000002", "9000003", "--format", "json")

@@ -102,7 +102,7 @@ public record Precedent(
     long usual = PastRun.median(earlier.subList(0, best)).elapsedMs();
     // A normal run ends a spell, so "slow since" is true of every run seen after it.
     int start = count;
-    while (start > LEAST_RUNS && isSlow(earlier.get(start - 1).elapsedMs(), usual)) {
+    while (start > 1 && isSlow(earlier.get(start - 1).elapsedMs(), usual)) {
       start--;
     }
     return isSlow(elapsed, usual) ? start : count;

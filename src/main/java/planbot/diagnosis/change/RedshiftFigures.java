@@ -52,7 +52,7 @@ final class RedshiftFigures {
         execution == null ? null : waitedMs(execution.times()),
         0,
         null,
-        Figures.sum(scans, Step::bytesOut),
+        null,
         Figures.sum(scans, Step::rowsIn),
         Figures.sum(steps, Step::bytesOut),
         Figures.sum(segments, Segment::spilledBytes),

@@ -72,9 +72,7 @@ public record RunComparison(
         || (was != null && is != null && was >= is * PLAIN);
   }
 
-  public boolean inputShrank() {
-    return changes.input() != null && changes.input() <= 1 / VERY_DIFFERENT_INPUT;
-  }
+  
 
   private static Optional<Text> obstacle(Figures figures, String which) {
     Run run = figures.run();

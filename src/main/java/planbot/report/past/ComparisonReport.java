@@ -79,13 +79,13 @@ public final class ComparisonReport {
     boolean hadFailed = comparison.before().run().state() == Run.State.FAILED;
     String outcome =
         hadFailed && comparison.after().run().state() == Run.State.DONE
-            ? ": it now succeeds, in "
+            ? ": it succeeds in "
                 + Units.duration(requireNonNullElse(comparison.after().run().elapsedMs(), 0L))
             : times(comparison);
     Text title =
         Text.of(
             switch (check.status()) {
-              case FIXED -> "Fixed{} ({})";
+              case FIXED -> hadFailed ? "No longer failing{} ({})" : "Fixed{} ({})";
               case PROMISING -> "Better, but inconclusive so far{} ({})";
               case INCONCLUSIVE -> "Inconclusive{} ({})";
               case NOT_FIXED -> "Not fixed yet{} ({})";
@@ -95,12 +95,7 @@ public final class ComparisonReport {
             runs);
     Text why =
         switch (check.status()) {
-          case FIXED ->
-              Text.of(
-                  "No cache hits, and {}.",
-                  comparison.changes().input() == null
-                      ? "no failures"
-                      : "neither a smaller input nor less waiting explains it");
+          case FIXED -> Text.of(hadFailed ? "A failed run does not show its input's size, so a smaller input is not ruled out." : "No cache hits, and neither a smaller input nor less waiting explains it.");
           case PROMISING ->
               Text.of("It takes {} good runs in a row to rule out luck.", FixCheck.RUNS_TO_CONFIRM);
           case INCONCLUSIVE ->

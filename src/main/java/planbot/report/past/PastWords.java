@@ -75,7 +75,7 @@ public final class PastWords {
     }
     return precedent.slowSince() == null
         ? Text.of(
-            "The slowness is new: its last good run was {}.",
+            "The run before it was not slow. Last good run: {}.",
             DiagnosisReport.when(last.submitted()))
         : Text.of("Slow since {}.", DiagnosisReport.when(precedent.slowSince()));
   }

@@ -42,7 +42,10 @@ final class BigQueryPast implements Past {
   /** A query runs for six hours at most, and may be pending for six before that. */
   private static final Duration LONGEST_JOB = Duration.ofHours(12);
 
-  private static final Duration AROUND_CREATION = Duration.ofMinutes(1);
+  /** Stands in the SQL for having no reservation. */
+private static final String ON_DEMAND = "unreserved";
+
+private static final Duration AROUND_CREATION = Duration.ofMinutes(1);
   private static final Pattern RESERVATION = Pattern.compile(".+:([\\w-]+)\\.[\\w-]+");
 
   private final QueryRunner runner;
@@ -158,11 +161,11 @@ final class BigQueryPast implements Past {
   public SlotHolders holders(@Nullable String pool, Span span) {
     if (pool != null && pool.matches(Pattern.quote(project) + ":[\\w-]+")) {
       return holders(
-          SlotHolders.Reach.PROJECT, "", List.of(pool.substring(project.length() + 1)), span);
+          SlotHolders.Reach.PROJECT, ON_DEMAND, List.of(pool.substring(project.length() + 1)), span);
     }
     Matcher reservation = RESERVATION.matcher(requireNonNullElse(pool, ""));
     if (!reservation.matches()) {
-      return holders(SlotHolders.Reach.PROJECT, "", locations, span);
+      return holders(SlotHolders.Reach.PROJECT, ON_DEMAND, locations, span);
     }
     List<String> home = List.of(JobIds.canonicalLocation(reservation.group(1)));
     try {

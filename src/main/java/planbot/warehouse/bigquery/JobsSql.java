@@ -179,7 +179,7 @@ final class JobsSql {
           FROM %1$s%2$s
           WHERE job_creation_time >= @earliest AND job_creation_time < @span_end
             AND period_start >= @span_start AND period_start < @span_end
-            AND COALESCE(NULLIF(reservation_id, 'unreserved'), '') = @pool AND %3$s AND period_slot_ms > 0
+            AND COALESCE(NULLIF(reservation_id, ''), 'unreserved') = @pool AND %3$s AND period_slot_ms > 0
             AND job_id NOT IN (
               SELECT job_id FROM %1$sJOBS WHERE creation_time >= @earliest AND creation_time < @span_end AND %4$s)
           GROUP BY project_id, job_id)
