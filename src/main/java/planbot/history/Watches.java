@@ -112,7 +112,10 @@ public final class Watches implements Command {
   private void begin(Reply reply, Posting posting) {
     Connection connection = subjects.target(posting).connection();
     services.access().requirePostable(connection.allow(), posting.channel());
-    Diagnosis watched = reply.withProgress("waiting for the warehouse", () -> subjects.load(posting, Lane.PEOPLE)).diagnosis();
+    Diagnosis watched =
+        reply
+            .withProgress("waiting for the warehouse", () -> subjects.load(posting, Lane.PEOPLE))
+            .diagnosis();
     if (watched.run().state() == Run.State.RUNNING) {
       throw new Refusal(
           "That run has not ended, so there is nothing to compare the next ones with. Press Watch when it has.");

@@ -172,16 +172,20 @@ class BigQueryHistoryTest {
   }
 
   @Test
-void namesWhoHeldOnDemandSlots() {
-  Instant start = daysAgo(20);
-  warehouse.record(Jobs.balanced("unreserved", start.plusSeconds(300), 10).pending(300).json(), "unreserved");
-  warehouse.hold(TestJob.PROJECT, "export", "SELECT", null, start, 300, 2_000);
-  warehouse.hold(TestJob.PROJECT, "reserved", "SELECT", RESERVATION, start, 300, 9_000);
+  void namesWhoHeldOnDemandSlots() {
+    Instant start = daysAgo(20);
+    warehouse.record(
+        Jobs.balanced("unreserved", start.plusSeconds(300), 10).pending(300).json(), "unreserved");
+    warehouse.hold(TestJob.PROJECT, "export", "SELECT", null, start, 300, 2_000);
+    warehouse.hold(TestJob.PROJECT, "reserved", "SELECT", RESERVATION, start, 300, 9_000);
 
-  assertThat(bot.cli("diagnose", "unreserved").out()).contains("in this project: acme-prod:US.export by ops@example.com").doesNotContain("US.reserved");
-}
+    assertThat(bot.cli("diagnose", "unreserved").out())
+        .contains("in this project: acme-prod:US.export by ops@example.com")
+        .doesNotContain("US.reserved");
+  }
 
-@Test void withoutRightsTheDiagnosisStandsAndSaysWhatIsMissing() {
+  @Test
+  void withoutRightsTheDiagnosisStandsAndSaysWhatIsMissing() {
     warehouse.onQuery(sql -> FakeBigQuery.error(403, "accessDenied"));
 
     person.plan(channel, warehouse.add(Jobs.skewed("denied", daysAgo(1)).json()));

@@ -115,21 +115,23 @@ public record Changes(
     if (before == null || after == null) {
       return null;
     }
-    return before.equals(after)
-        ? Text.EMPTY
-        : Text.of("the plan, {} → {}", only(before, after), only(after, before));
+    String gone = only(before, after);
+String added = only(after, before);
+if (gone.isEmpty() && added.isEmpty()) {
+  return Text.EMPTY;
+}
+return Text.of("the plan, {}", gone.isEmpty() ? "which gained " + added : added.isEmpty() ? "which lost " + gone : gone + " → " + added);
   }
 
   private static String only(List<String> these, List<String> others) {
     Map<String, Long> counts = new TreeMap<>();
     these.forEach(tactic -> counts.merge(tactic, 1L, Long::sum));
     others.forEach(tactic -> counts.merge(tactic, -1L, Long::sum));
-    String left =
-        counts.entrySet().stream()
+    return counts.entrySet().stream()
             .filter(entry -> entry.getValue() > 0)
             .map(entry -> Units.plural(entry.getValue(), entry.getKey()))
             .collect(Collectors.joining(" and "));
-    return left.isEmpty() ? "none" : left;
+    
   }
 
   private static @Nullable Text waiting(Figures before, Figures after) {

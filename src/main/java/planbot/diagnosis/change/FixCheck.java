@@ -20,7 +20,9 @@ public record FixCheck(Status status, int runs, RunComparison comparison) {
   private static final int MOST_RUNS = 5;
   private static final double QUICKER = 1.2;
 
-  /** What can be said so far. After a failure, {@code FIXED} means only that it has stopped failing. */
+  /**
+   * What can be said so far. After a failure, {@code FIXED} means only that it has stopped failing.
+   */
   public enum Status {
     FIXED,
     PROMISING,
@@ -55,7 +57,10 @@ public record FixCheck(Status status, int runs, RunComparison comparison) {
     RunComparison comparison = RunComparison.of(bad, median);
     PastRun middle = PastRun.median(streak);
     boolean better =
-        bad.run().state() == Run.State.FAILED || (comparison.result() == RunComparison.Result.FASTER && comparison.hasCause() && comparison.changes().input() != null);
+        bad.run().state() == Run.State.FAILED
+            || (comparison.result() == RunComparison.Result.FASTER
+                && comparison.hasCause()
+                && comparison.changes().input() != null);
     Status status =
         middle.failed()
             ? Status.FAILED

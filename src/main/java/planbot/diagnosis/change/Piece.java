@@ -30,7 +30,7 @@ public record Piece(
     @Nullable Double skew,
     @Nullable Long spilledBytes) {
   private static final Pattern SERIAL =
-      Pattern.compile("_script\\w+|anon\\w{20,}|volt_tt_\\w+|\\d{6,}");
+      Pattern.compile("_script\\w+|anon\\w{20,}|volt_tt_\\w+|\\d{6,}|\\d{4}[-_]\\d\\d[-_]\\d\\d");
 
   /**
    * Takes out the dates and serial numbers that give a temporary table or a shard a new name each
@@ -94,7 +94,7 @@ public record Piece(
       pairs.add(new Pair(alike == null ? null : alike.poll(), piece));
     }
     unpaired.values().forEach(left -> left.forEach(piece -> pairs.add(new Pair(piece, null))));
-    pairs.sort(Comparator.comparingLong(Pair::movedMs).reversed());
+    pairs.sort(Comparator.comparingLong(Pair::movedMs).thenComparingLong(pair -> Pair.ms(pair.after())).reversed());
     return pairs;
   }
 }

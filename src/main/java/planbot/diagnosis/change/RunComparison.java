@@ -72,8 +72,6 @@ public record RunComparison(
         || (was != null && is != null && was >= is * PLAIN);
   }
 
-  
-
   private static Optional<Text> obstacle(Figures figures, String which) {
     Run run = figures.run();
     String problem =
@@ -98,7 +96,10 @@ public record RunComparison(
           Result.INCONCLUSIVE,
           Text.of("They read no table in common, so their times say nothing of each other."));
     }
-    long wasElapsed = requireNonNull(before.run().elapsedMs());
+    if (before.tables().isEmpty() != after.tables().isEmpty() && !Boolean.FALSE.equals(changes.sqlChanged())) {
+  return new Ruling(Result.INCONCLUSIVE, Text.of("Only one of them shows the tables that it read, so nothing says that they did the same job."));
+}
+long wasElapsed = requireNonNull(before.run().elapsedMs());
     long isElapsed = requireNonNull(after.run().elapsedMs());
     double effort = effort(before, after);
     // A query that needs more slots than there are waits for them through its own fault.

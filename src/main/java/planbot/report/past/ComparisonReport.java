@@ -95,7 +95,11 @@ public final class ComparisonReport {
             runs);
     Text why =
         switch (check.status()) {
-          case FIXED -> Text.of(hadFailed ? "A failed run does not show its input's size, so a smaller input is not ruled out." : "No cache hits, and neither a smaller input nor less waiting explains it.");
+          case FIXED ->
+              Text.of(
+                  hadFailed
+                      ? "A failed run does not show its input's size, so a smaller input is not ruled out."
+                      : "No cache hits, and neither a smaller input nor less waiting explains it.");
           case PROMISING ->
               Text.of("It takes {} good runs in a row to rule out luck.", FixCheck.RUNS_TO_CONFIRM);
           case INCONCLUSIVE ->

@@ -47,11 +47,7 @@ public record TopReport(
                       : "")),
           List.of());
     }
-    List<Report.Item> entries = new ArrayList<>();
-    shapes.forEach(
-        shape ->
-            entries.add(
-                new Report.Entry(line(entries.size() + 1, shape), connection, shape.heaviest())));
+    List<Report.Item> entries = shapes.stream().<Report.Item>map(shape -> new Report.Entry(line(shape), connection, shape.heaviest())).toList();
     return new Report(
         Text.of(
             shapes.size() == 1
@@ -91,18 +87,17 @@ public record TopReport(
         .put("dbtModel", shape.origin().dbtModel());
   }
 
-  private Text line(int rank, HeavyShape shape) {
+  private Text line(HeavyShape shape) {
     String user = shape.origin().user();
     return Text.of(
-        "{}. {}: {} of {} in {}{}{}; the heaviest took {}{}",
-        rank,
+        "{}: {} of {} in {}{}{}; {} took {}{}",
         PastWords.name(shape, engine.dialect()),
         Units.duration(shape.workMs()),
         PastWords.work(engine),
         Units.plural(shape.runs(), "run"),
         shape.failures() == 0 ? "" : " (" + shape.failures() + " failed)",
         shape.bytes() == null ? "" : ", " + Units.bytes(shape.bytes()) + " read",
-        Units.duration(shape.elapsedMs()),
+        shape.runs() == 1 ? "it" : "the heaviest", Units.duration(shape.elapsedMs()),
         user == null ? "" : ", by " + user);
   }
 }

@@ -43,9 +43,9 @@ final class BigQueryPast implements Past {
   private static final Duration LONGEST_JOB = Duration.ofHours(12);
 
   /** Stands in the SQL for having no reservation. */
-private static final String ON_DEMAND = "unreserved";
+  private static final String ON_DEMAND = "unreserved";
 
-private static final Duration AROUND_CREATION = Duration.ofMinutes(1);
+  private static final Duration AROUND_CREATION = Duration.ofMinutes(1);
   private static final Pattern RESERVATION = Pattern.compile(".+:([\\w-]+)\\.[\\w-]+");
 
   private final QueryRunner runner;
@@ -161,7 +161,10 @@ private static final Duration AROUND_CREATION = Duration.ofMinutes(1);
   public SlotHolders holders(@Nullable String pool, Span span) {
     if (pool != null && pool.matches(Pattern.quote(project) + ":[\\w-]+")) {
       return holders(
-          SlotHolders.Reach.PROJECT, ON_DEMAND, List.of(pool.substring(project.length() + 1)), span);
+          SlotHolders.Reach.PROJECT,
+          ON_DEMAND,
+          List.of(pool.substring(project.length() + 1)),
+          span);
     }
     Matcher reservation = RESERVATION.matcher(requireNonNullElse(pool, ""));
     if (!reservation.matches()) {
