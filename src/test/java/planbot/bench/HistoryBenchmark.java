@@ -25,7 +25,7 @@ public final class HistoryBenchmark {
   private static final LocalDate MONDAY = LocalDate.of(2027, 3, 1);
 
   /** No threshold was chosen on these seeds. Together they end on every day of the week. */
-  private static final int FIRST_SEED = 9_001;
+  private static final int FIRST_SEED = 20_001;
 
   private static final int FLEETS = 21;
 
@@ -35,7 +35,8 @@ public final class HistoryBenchmark {
     System.out.println(FLEETS + " fleets of 1,000 shapes over 30 days");
     score("planbot, BigQuery", 1, fleet -> fleet.ours(false));
     score("planbot, Redshift", 1, fleet -> fleet.ours(true));
-    score("twice yesterday, any day", 1, Fleet::twiceYesterday);
+    score("planbot, one week known", 1, Fleet::oursInFirstWeek);
+score("twice yesterday, any day", 1, Fleet::twiceYesterday);
     score("planbot, twice the noise", 2, fleet -> fleet.ours(false));
     Fleet.Score[] byKind =
         Stream.of(true, false)

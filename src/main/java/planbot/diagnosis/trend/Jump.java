@@ -18,7 +18,7 @@ record Jump(int index, double ratio) {
   static final int LEAST_DAYS_BEFORE = 3;
 
   /** Standard errors. A thousand shapes with some 25 possible days each are tried every day. */
-  private static final double LEAST_SCORE = 3.1;
+  private static final double LEAST_SCORE = 2.95;
 
   /** A change in the number of runs is seldom the query's fault, so it must be plainer. */
   private static final double LEAST_SCORE_OF_COUNTS = 4.5;
@@ -38,7 +38,7 @@ record Jump(int index, double ratio) {
    * A day further out than this many deviations is pulled in, so that one spike neither makes nor
    * hides a step.
    */
-  private static final double OUTLIER = 2;
+  private static final double OUTLIER = 1.75;
 
   /** The terms are level, growth, the seven weekdays, and these. */
   private static final int WEEKEND = 9;
@@ -47,6 +47,9 @@ record Jump(int index, double ratio) {
 
   /** The share of a step that a day may fall short of it and still count as raised. */
   private static final double SHORTFALL = 0.6;
+
+/** With only two days since the step, each must be this far up, or a spike and an ordinary day would pass. */
+private static final double LEAST_RISE_OF_TWO = Math.log(1.45);
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Fit(int index, double step, double error, double cost, double[] residuals) {}
@@ -73,15 +76,14 @@ record Jump(int index, double ratio) {
         .map(fit -> new Jump(fit.index(), Math.exp(fit.step())));
   }
 
-  /** The latest days must still be raised, and so must both of a mere two. */
-  private static boolean lasts(Fit fit) {
-    int count = fit.residuals().length;
-    int late = Math.min(3, count - fit.index());
-    long fallen =
-        Arrays.stream(fit.residuals(), count - late, count)
-            .filter(residual -> residual < -fit.step() * SHORTFALL)
-            .count();
-    return fallen <= (late == 3 ? 1 : 0) && fit.residuals()[count - 1] > -fit.step() * 0.8;
+  /** The latest days must still be raised. */
+private static boolean lasts(Fit fit) {
+  int count = fit.residuals().length;
+  double[] rises = Arrays.stream(fit.residuals(), Math.max(fit.index(), count - 3), count).map(residual -> residual + fit.step()).toArray();
+  if (rises.length < 3) {
+    return Arrays.stream(rises).allMatch(rise -> rise >= LEAST_RISE_OF_TWO);
+  }
+  return Arrays.stream(rises).filter(rise -> rise < fit.step() * (1 - SHORTFALL)).count() <= 1 && rises[2] > fit.step() * (1 - SHORTFALL) / 2;
   }
 
   /** Fast growth also fits a step, but the days on either side of it are then alike. */

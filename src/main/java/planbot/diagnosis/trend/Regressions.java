@@ -25,7 +25,7 @@ public final class Regressions {
   private static final double LEAST_RUNS_RATIO = 1.8;
 
   /** Low enough that a noisy doubling clears it, and high enough that a heavy weekday does not. */
-  private static final double LEAST_TIME_RATIO = 1.63;
+  private static final double LEAST_TIME_RATIO = 1.68;
 
   private static final int LEAST_RUNS_FOR_P95 = 5;
   private static final int LEAST_SLOW_RUNS = 3;
@@ -60,7 +60,8 @@ public final class Regressions {
     List<ShapeDay> whole = days.stream().filter(day -> day.day().isBefore(today)).toList();
     Histogram thisWeek = week(days, 0);
     Histogram lastWeek = week(days, 1);
-    boolean twoWeeks = Math.min(thisWeek.runs(), lastWeek.runs()) >= LEAST_RUNS_FOR_P95;
+    // A last week of which only the weekend is remembered is no yardstick.
+boolean twoWeeks = Math.min(thisWeek.runs(), lastWeek.runs()) >= LEAST_RUNS_FOR_P95 && daysOfWeek(days, 1).count() >= daysOfWeek(days, 0).count() - 2;
     judged += twoWeeks || days.size() > Jump.LEAST_DAYS_BEFORE ? 1 : 0;
     Stream.of(
             twoWeeks ? tail(days, lastWeek, thisWeek) : Optional.<Regression>empty(),
@@ -144,10 +145,8 @@ public final class Regressions {
             - daysOfWeek(days, 1).mapToLong(ShapeDay::workMs).sum()
                 / (double) lastWeek.runs()
                 * thisWeek.runs();
-    // Two bad days that have passed are not a regression.
-    boolean lasts =
-        slowDays.size() > 2
-            || (slowDays.size() == 2 && slowDays.contains(days.get(days.size() - 1)));
+    // Two spikes in one week are common in a large fleet.
+boolean lasts = slowDays.size() > 2;
     return slowDays.stream()
         .findFirst()
         .map(

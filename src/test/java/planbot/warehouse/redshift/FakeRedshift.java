@@ -194,9 +194,9 @@ public final class FakeRedshift implements AutoCloseable {
     }
   }
 
-  /** How many statements the driver has run, going by the protocol's Execute messages. */
+  /** How many queries the driver has run, going by the protocol's Execute messages for named portals. */
   public long statementsRun() {
-    return Pattern.compile("E\0\0\0\t\0")
+    return Pattern.compile("(?s)E\0\0\0.C_")
         .matcher(String.join("", List.copyOf(relay.sent)))
         .results()
         .count();
