@@ -35,8 +35,8 @@ public final class HistoryBenchmark {
     System.out.println(FLEETS + " fleets of 1,000 shapes over 30 days");
     score("planbot, BigQuery", 1, fleet -> fleet.ours(false));
     score("planbot, Redshift", 1, fleet -> fleet.ours(true));
-    score("planbot, one week known", 1, Fleet::oursInFirstWeek);
-score("twice yesterday, any day", 1, Fleet::twiceYesterday);
+    score("planbot, first week only", 1, Fleet::oursInFirstWeek);
+    score("twice yesterday, any day", 1, Fleet::twiceYesterday);
     score("planbot, twice the noise", 2, fleet -> fleet.ours(false));
     Fleet.Score[] byKind =
         Stream.of(true, false)

@@ -1,7 +1,5 @@
 package planbot.history;
 
-import java.util.function.Function;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -11,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import planbot.app.Cli;
@@ -89,18 +88,27 @@ class CompareTest {
   }
 
   @Test
-void takesADatedTableForTheSameTableAndAnotherForAnother() throws IOException {
-  Function<String, TestJob> reading = table -> TestJob.startedAt("a", MONDAY, 60).sql("SELECT 1 FROM `" + table + "`").stage("Input", 0, 60).step("READ", "$1:id", "FROM " + table);
+  void takesADatedTableForTheSameTableAndAnotherForAnother() throws IOException {
+    Function<String, TestJob> reading =
+        table ->
+            TestJob.startedAt("a", MONDAY, 60)
+                .sql("SELECT 1 FROM `" + table + "`")
+                .stage("Input", 0, 60)
+                .step("READ", "$1:id", "FROM " + table);
 
-  JsonNode dated = compare(reading.apply("app.tmp_2027-01-04"), reading.apply("app.tmp_2027-01-05"), "json").json();
+    JsonNode dated =
+        compare(reading.apply("app.tmp_2027-01-04"), reading.apply("app.tmp_2027-01-05"), "json")
+            .json();
 
-  assertThat(dated.path("sqlChanged").asBoolean(true)).isFalse();
-  assertThat(dated.path("stages")).hasSize(1);
-  assertThat(result(reading.apply("app.orders"), Jobs.balanced("b", TUESDAY, 5).bytes(1e6))).isEqualTo("inconclusive");
-  assertThat(result(reading.apply("app.orders"), TestJob.lasting(2))).isEqualTo("inconclusive");
-}
+    assertThat(dated.path("sqlChanged").asBoolean(true)).isFalse();
+    assertThat(dated.path("stages")).hasSize(1);
+    assertThat(result(reading.apply("app.orders"), Jobs.balanced("b", TUESDAY, 5).bytes(1e6)))
+        .isEqualTo("inconclusive");
+    assertThat(result(reading.apply("app.orders"), TestJob.lasting(2))).isEqualTo("inconclusive");
+  }
 
-@Test void doesNotMakeAVerdictOfNoise() throws IOException {
+  @Test
+  void doesNotMakeAVerdictOfNoise() throws IOException {
     TestJob usual = Jobs.balanced("a", MONDAY, 100);
 
     assertThat(result(usual, Jobs.balanced("b", TUESDAY, 92))).isEqualTo("same");

@@ -4,6 +4,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -138,6 +139,23 @@ public record Fleet(long seed, int size, LocalDate today, double noise) {
           List<ShapeDay> days = member.days(false);
           return IntStream.range(1, days.size())
               .anyMatch(i -> days.get(i).workMs() >= 2 * days.get(i - 1).workMs());
+        });
+  }
+
+  /**
+   * What planbot reports when it has only Redshift's own week. Earlier doublings cannot be seen,
+   * and are not counted.
+   */
+  public Score oursInFirstWeek() {
+    LocalDate first = today.minusDays(7);
+    return score(
+        member -> member.planted() == null || member.planted().isAfter(first.plusDays(2)),
+        member -> {
+          Regressions regressions = new Regressions(today, 1);
+          Optional.of(member.days(true).stream().filter(day -> !day.day().isBefore(first)).toList())
+              .filter(days -> !days.isEmpty())
+              .ifPresent(regressions::add);
+          return regressions.found().confirmed() > 0;
         });
   }
 

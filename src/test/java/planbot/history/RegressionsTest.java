@@ -59,6 +59,13 @@ class RegressionsTest {
   }
 
   @Test
+  void confirmsLittleBeforeItKnowsTheWeekdays() {
+    Fleet.Score firstWeek = new Fleet(1, 1_000, TODAY.plusDays(3)).oursInFirstWeek();
+
+    assertThat(firstWeek.reported() - firstWeek.found()).isLessThanOrEqualTo(1);
+  }
+
+  @Test
   void tellsMoreRunsFromSlowerRuns() {
     assertThat(found(ago -> 1, ago -> ago <= 6 ? 96 : 24))
         .singleElement()

@@ -116,11 +116,15 @@ public record Changes(
       return null;
     }
     String gone = only(before, after);
-String added = only(after, before);
-if (gone.isEmpty() && added.isEmpty()) {
-  return Text.EMPTY;
-}
-return Text.of("the plan, {}", gone.isEmpty() ? "which gained " + added : added.isEmpty() ? "which lost " + gone : gone + " → " + added);
+    String added = only(after, before);
+    if (gone.isEmpty() && added.isEmpty()) {
+      return Text.EMPTY;
+    }
+    return Text.of(
+        "the plan, {}",
+        gone.isEmpty()
+            ? "which gained " + added
+            : added.isEmpty() ? "which lost " + gone : gone + " → " + added);
   }
 
   private static String only(List<String> these, List<String> others) {
@@ -128,10 +132,9 @@ return Text.of("the plan, {}", gone.isEmpty() ? "which gained " + added : added.
     these.forEach(tactic -> counts.merge(tactic, 1L, Long::sum));
     others.forEach(tactic -> counts.merge(tactic, -1L, Long::sum));
     return counts.entrySet().stream()
-            .filter(entry -> entry.getValue() > 0)
-            .map(entry -> Units.plural(entry.getValue(), entry.getKey()))
-            .collect(Collectors.joining(" and "));
-    
+        .filter(entry -> entry.getValue() > 0)
+        .map(entry -> Units.plural(entry.getValue(), entry.getKey()))
+        .collect(Collectors.joining(" and "));
   }
 
   private static @Nullable Text waiting(Figures before, Figures after) {

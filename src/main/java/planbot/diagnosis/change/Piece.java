@@ -94,7 +94,10 @@ public record Piece(
       pairs.add(new Pair(alike == null ? null : alike.poll(), piece));
     }
     unpaired.values().forEach(left -> left.forEach(piece -> pairs.add(new Pair(piece, null))));
-    pairs.sort(Comparator.comparingLong(Pair::movedMs).thenComparingLong(pair -> Pair.ms(pair.after())).reversed());
+    pairs.sort(
+        Comparator.comparingLong(Pair::movedMs)
+            .thenComparingLong(pair -> Pair.ms(pair.after()))
+            .reversed());
     return pairs;
   }
 }

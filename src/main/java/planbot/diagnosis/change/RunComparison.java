@@ -96,10 +96,14 @@ public record RunComparison(
           Result.INCONCLUSIVE,
           Text.of("They read no table in common, so their times say nothing of each other."));
     }
-    if (before.tables().isEmpty() != after.tables().isEmpty() && !Boolean.FALSE.equals(changes.sqlChanged())) {
-  return new Ruling(Result.INCONCLUSIVE, Text.of("Only one of them shows the tables that it read, so nothing says that they did the same job."));
-}
-long wasElapsed = requireNonNull(before.run().elapsedMs());
+    if (before.tables().isEmpty() != after.tables().isEmpty()
+        && !Boolean.FALSE.equals(changes.sqlChanged())) {
+      return new Ruling(
+          Result.INCONCLUSIVE,
+          Text.of(
+              "Only one of them shows the tables that it read, so nothing says that they did the same job."));
+    }
+    long wasElapsed = requireNonNull(before.run().elapsedMs());
     long isElapsed = requireNonNull(after.run().elapsedMs());
     double effort = effort(before, after);
     // A query that needs more slots than there are waits for them through its own fault.

@@ -48,8 +48,11 @@ record Jump(int index, double ratio) {
   /** The share of a step that a day may fall short of it and still count as raised. */
   private static final double SHORTFALL = 0.6;
 
-/** With only two days since the step, each must be this far up, or a spike and an ordinary day would pass. */
-private static final double LEAST_RISE_OF_TWO = Math.log(1.45);
+  /**
+   * With only two days since the step, each must be this far up, or a spike and an ordinary day
+   * would pass.
+   */
+  private static final double LEAST_RISE_OF_TWO = Math.log(1.45);
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Fit(int index, double step, double error, double cost, double[] residuals) {}
@@ -72,18 +75,40 @@ private static final double LEAST_RISE_OF_TWO = Math.log(1.45);
             fit ->
                 fit.step() >= least
                     && fit.step() >= (counts ? LEAST_SCORE_OF_COUNTS : LEAST_SCORE) * fit.error())
-        .filter(fit -> lasts(fit) && isSudden(fit))
+        .filter(fit -> lasts(fit) && isSudden(fit) && !isWeekly(days, logs, fit))
         .map(fit -> new Jump(fit.index(), Math.exp(fit.step())));
   }
 
   /** The latest days must still be raised. */
-private static boolean lasts(Fit fit) {
-  int count = fit.residuals().length;
-  double[] rises = Arrays.stream(fit.residuals(), Math.max(fit.index(), count - 3), count).map(residual -> residual + fit.step()).toArray();
-  if (rises.length < 3) {
-    return Arrays.stream(rises).allMatch(rise -> rise >= LEAST_RISE_OF_TWO);
+  private static boolean lasts(Fit fit) {
+    int count = fit.residuals().length;
+    double[] rises =
+        Arrays.stream(fit.residuals(), Math.max(fit.index(), count - 3), count)
+            .map(residual -> residual + fit.step())
+            .toArray();
+    if (rises.length < 3) {
+      return Arrays.stream(rises).allMatch(rise -> rise >= LEAST_RISE_OF_TWO);
+    }
+    return Arrays.stream(rises).filter(rise -> rise < fit.step() * (1 - SHORTFALL)).count() <= 1
+        && rises[2] > fit.step() * (1 - SHORTFALL) / 2;
   }
-  return Arrays.stream(rises).filter(rise -> rise < fit.step() * (1 - SHORTFALL)).count() <= 1 && rises[2] > fit.step() * (1 - SHORTFALL) / 2;
+
+  /**
+   * One very heavy weekday is too far out for the fit to learn, so a recent step is also held
+   * against that weekday's own past.
+   */
+  private static boolean isWeekly(List<LocalDate> days, double[] logs, Fit fit) {
+    return logs.length - fit.index() < 3
+        && IntStream.range(fit.index(), logs.length)
+            .anyMatch(
+                late ->
+                    IntStream.range(0, fit.index())
+                            .filter(
+                                early ->
+                                    days.get(early).getDayOfWeek() == days.get(late).getDayOfWeek()
+                                        && logs[late] - logs[early] < USUAL_NOISE)
+                            .count()
+                        > 1);
   }
 
   /** Fast growth also fits a step, but the days on either side of it are then alike. */

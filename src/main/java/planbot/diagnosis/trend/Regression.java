@@ -13,7 +13,7 @@ import planbot.plan.past.ShapeDay;
  *
  * @param before in milliseconds, or for {@code RUNS} in runs a day
  * @param lostMsPerDay slot time on BigQuery, and elapsed time on Redshift
- * @param confirmed whether it has shown on more than one day
+ * @param confirmed whether there are enough days, before and since, to be sure
  */
 public record Regression(
     Measure measure,

@@ -27,6 +27,11 @@ public final class Regressions {
   /** Low enough that a noisy doubling clears it, and high enough that a heavy weekday does not. */
   private static final double LEAST_TIME_RATIO = 1.68;
 
+  /** Until then, the end of a weekend looks like a step, and only a large one is confirmed. */
+  private static final int DAYS_TO_KNOW_WEEKDAYS = 11;
+
+  private static final double BEYOND_ANY_WEEKDAY = 2.8;
+
   private static final int LEAST_RUNS_FOR_P95 = 5;
   private static final int LEAST_SLOW_RUNS = 3;
 
@@ -61,7 +66,9 @@ public final class Regressions {
     Histogram thisWeek = week(days, 0);
     Histogram lastWeek = week(days, 1);
     // A last week of which only the weekend is remembered is no yardstick.
-boolean twoWeeks = Math.min(thisWeek.runs(), lastWeek.runs()) >= LEAST_RUNS_FOR_P95 && daysOfWeek(days, 1).count() >= daysOfWeek(days, 0).count() - 2;
+    boolean twoWeeks =
+        Math.min(thisWeek.runs(), lastWeek.runs()) >= LEAST_RUNS_FOR_P95
+            && daysOfWeek(days, 1).count() >= daysOfWeek(days, 0).count() - 2;
     judged += twoWeeks || days.size() > Jump.LEAST_DAYS_BEFORE ? 1 : 0;
     Stream.of(
             twoWeeks ? tail(days, lastWeek, thisWeek) : Optional.<Regression>empty(),
@@ -117,13 +124,15 @@ boolean twoWeeks = Math.min(thisWeek.runs(), lastWeek.runs()) >= LEAST_RUNS_FOR_
               double lost =
                   late.stream().mapToLong(ShapeDay::workMs).sum() * (1 - 1 / jump.ratio());
               long over = Math.max(today.toEpochDay() - since.toEpochDay(), late.size());
+              boolean weekdaysKnown =
+                  !days.get(0).day().isAfter(today.minusDays(DAYS_TO_KNOW_WEEKDAYS));
               return new Regression(
                   measure,
                   since,
                   after / jump.ratio(),
                   after,
                   Math.round(lost / over),
-                  late.size() > 1,
+                  late.size() > 1 && (weekdaysKnown || jump.ratio() >= BEYOND_ANY_WEEKDAY),
                   days);
             });
   }
@@ -146,7 +155,7 @@ boolean twoWeeks = Math.min(thisWeek.runs(), lastWeek.runs()) >= LEAST_RUNS_FOR_
                 / (double) lastWeek.runs()
                 * thisWeek.runs();
     // Two spikes in one week are common in a large fleet.
-boolean lasts = slowDays.size() > 2;
+    boolean lasts = slowDays.size() > 2;
     return slowDays.stream()
         .findFirst()
         .map(

@@ -79,7 +79,7 @@ public record RegressionReport(
         Stream.of(
                 new Report.Section("", confirmed.subList(0, onTop)),
                 new Report.Section("More regressions", confirmed.subList(onTop, confirmed.size())),
-                new Report.Section("Inconclusive so far: a bad day or two", early))
+                new Report.Section("Inconclusive so far: too few days to be sure", early))
             .filter(section -> !section.items().isEmpty())
             .toList());
   }

@@ -2,7 +2,6 @@ package planbot.report.past;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import planbot.diagnosis.Text;
 import planbot.diagnosis.Units;
@@ -47,7 +46,10 @@ public record TopReport(
                       : "")),
           List.of());
     }
-    List<Report.Item> entries = shapes.stream().<Report.Item>map(shape -> new Report.Entry(line(shape), connection, shape.heaviest())).toList();
+    List<Report.Item> entries =
+        shapes.stream()
+            .<Report.Item>map(shape -> new Report.Entry(line(shape), connection, shape.heaviest()))
+            .toList();
     return new Report(
         Text.of(
             shapes.size() == 1
@@ -97,7 +99,8 @@ public record TopReport(
         Units.plural(shape.runs(), "run"),
         shape.failures() == 0 ? "" : " (" + shape.failures() + " failed)",
         shape.bytes() == null ? "" : ", " + Units.bytes(shape.bytes()) + " read",
-        shape.runs() == 1 ? "it" : "the heaviest", Units.duration(shape.elapsedMs()),
+        shape.runs() == 1 ? "it" : "the heaviest",
+        Units.duration(shape.elapsedMs()),
         user == null ? "" : ", by " + user);
   }
 }

@@ -194,7 +194,10 @@ public final class FakeRedshift implements AutoCloseable {
     }
   }
 
-  /** How many queries the driver has run, going by the protocol's Execute messages for named portals. */
+  /**
+   * How many queries the driver has run, going by the protocol's Execute messages for named
+   * portals.
+   */
   public long statementsRun() {
     return Pattern.compile("(?s)E\0\0\0.C_")
         .matcher(String.join("", List.copyOf(relay.sent)))
