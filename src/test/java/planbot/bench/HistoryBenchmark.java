@@ -90,7 +90,8 @@ public final class HistoryBenchmark {
       for (String command :
           List.of("top prod 2d", "top dwh 2d", "regressions dwh", "regressions prod")) {
         String channel = settings.newChannel();
-        LongSupplier queries = () -> bigQuery.queries().size() + redshift.statementsRun();
+        LongSupplier queries =
+            command.contains("dwh") ? redshift::statementsRun : () -> bigQuery.queries().size();
         long before = queries.getAsLong();
         long began = System.nanoTime();
         AtomicBoolean progress = new AtomicBoolean();

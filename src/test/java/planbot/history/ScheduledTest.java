@@ -80,9 +80,7 @@ class ScheduledTest {
     Sent digest = await(DIGESTS, "of slot time a run");
     Sent skew = await(DIGESTS, "New skew");
     await(DIGESTS, "Checklist");
-    bot.slack.await(
-        DIGESTS,
-        sent -> sent.summary().contains("trend") || sent.summary().contains("Daily figures"));
+
     bot.clock.skip(Duration.ofMinutes(3));
     person.plan(channel, "regressions");
     await(channel, "Checklist");
@@ -93,7 +91,8 @@ class ScheduledTest {
         .doesNotContain("always");
     assertThat(bot.slack.sentTo(DIGESTS)).filteredOn(Sent::isTop).hasSize(2);
     assertThat(bot.slack.sentTo(DIGESTS))
-        .anyMatch(sent -> sent.kind().equals("file") && digest.ts().equals(sent.threadTs()));
+        .anyMatch(
+            sent -> sent.summary().endsWith("trend.png") && digest.ts().equals(sent.threadTs()));
   }
 
   @Test
