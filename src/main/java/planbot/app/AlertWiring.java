@@ -8,6 +8,7 @@ import planbot.alert.storm.AlertsCommand;
 import planbot.alert.storm.Announcer;
 import planbot.alert.storm.Ledger;
 import planbot.alert.storm.Lookout;
+import planbot.alert.storm.PastHolders;
 import planbot.alert.storm.RunningJobs;
 import planbot.alert.storm.SilenceCommand;
 import planbot.alert.storm.Silences;
@@ -19,6 +20,7 @@ import planbot.alert.trigger.Incidents;
 import planbot.alert.trigger.OtherBots;
 import planbot.alert.trigger.Payloads;
 import planbot.alert.trigger.Poller;
+import planbot.history.History;
 import planbot.slack.Desk;
 import planbot.slack.Inbox;
 import planbot.slack.Publisher;
@@ -33,7 +35,7 @@ record AlertWiring(
     HttpServer http,
     MeterRegistry meters) {
   /** Before the queue and the server start, and after any other addition to a diagnosis. */
-  void wire(Configuration configuration) {
+  void wire(Configuration configuration, History history) {
     AlertSettings settings =
         AlertSettings.read(
             configuration.root(), configuration.connections(), configuration::sectionOf);
@@ -46,7 +48,9 @@ record AlertWiring(
 
     Ledger ledger = new Ledger(services.database(), services.clock());
     Storms storms = new Storms(services.database());
-    Lookout lookout = new Lookout(services, ledger, storms, new RunningJobs(services.clock()));
+    Lookout lookout =
+        new Lookout(
+            services, ledger, storms, new PastHolders(new RunningJobs(services.clock()), history));
     Announcer announcer = new Announcer(services, settings, publisher, storms, lookout, meters);
     services
         .queue()

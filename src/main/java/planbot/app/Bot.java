@@ -12,6 +12,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import planbot.history.History;
 import planbot.service.Diagnoses;
 import planbot.slack.Desk;
 import planbot.slack.Inbox;
@@ -104,8 +105,8 @@ public final class Bot implements AutoCloseable {
         Schedules.fixedDelay(Duration.ofHours(1)),
         () -> Retention.purge(database, clock.instant()));
 
-    new HistoryWiring(services, publisher, desk).wire(configuration);
-    new AlertWiring(services, publisher, desk, inbox, http, meters).wire(configuration);
+    History history = new HistoryWiring(services, publisher, desk).wire(configuration);
+    new AlertWiring(services, publisher, desk, inbox, http, meters).wire(configuration, history);
 
     inbox.app().start();
     queue.start(configuration.connections().size());

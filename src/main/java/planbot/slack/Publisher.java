@@ -53,6 +53,8 @@ public final class Publisher {
   /** The longest that a script may run, and an hour. */
   private static final Duration FOLLOW_FOR = Duration.ofHours(25);
 
+  private static final long EDIT_SPREAD_MS = 5_000;
+
   private final Services services;
   private final Subjects subjects;
   private final ThreadWriter threads;
@@ -232,7 +234,16 @@ public final class Publisher {
     diagnosed.amend(answer);
     if (!top(posting.id(), answer).equals(top(posting.id(), diagnosed.verdict()))) {
       services.access().requirePostable(subjects.allow(posting), posting.channel());
-      edit(posting, answer, Urgency.FOLLOW_UP);
+      try {
+        edit(posting, answer, Urgency.FOLLOW_UP);
+      } catch (Later later) {
+        // Edits share one limit, and a crowd that retried together would mostly fail together.
+        throw new Later(
+            later
+                .delay()
+                .plusMillis(
+                    java.util.concurrent.ThreadLocalRandom.current().nextLong(EDIT_SPREAD_MS)));
+      }
     }
   }
 

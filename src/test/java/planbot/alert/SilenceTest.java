@@ -58,6 +58,23 @@ class SilenceTest {
   }
 
   @Test
+  void mutesAQueryByOneOfItsJobs() {
+    try (Alerted alerts = new Alerted(folder, "poll: 0s", "").start()) {
+      String job =
+          alerts.bot.bigQuery.add(
+              skewed("run_0", alerts.now(), 400).sql("SELECT 0 FROM app.events").json());
+
+      alerts.bot.someone().plan("C0ELSE", "mute " + job);
+      alerts.await("muted repeats of");
+      String held =
+          alerts.report(skewed("run_1", alerts.now(), 400).sql("SELECT 1 FROM app.events"));
+      alerts.awaitOutcomes("silenced", 1);
+
+      assertThat(alerts.bot.slack.sent()).noneMatch(item -> item.text().contains(held));
+    }
+  }
+
+  @Test
   void aSnoozeCoversItsStormAloneAndEndsByItself() {
     try (Alerted alerts = new Alerted(folder, "poll: 0s", "").start()) {
 

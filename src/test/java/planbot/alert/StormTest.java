@@ -19,6 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import planbot.app.Bot;
 import planbot.app.TestBot;
 import planbot.slack.Sent;
+import planbot.warehouse.bigquery.DuckBigQuery;
 import planbot.warehouse.bigquery.FakeBigQuery;
 import planbot.warehouse.bigquery.TestJob;
 
@@ -27,6 +28,35 @@ import planbot.warehouse.bigquery.TestJob;
  */
 class StormTest {
   @TempDir Path folder;
+
+  @Test
+  void namesAHolderThatHasSinceEndedFromTheTimeline() {
+    DuckBigQuery warehouse = new DuckBigQuery();
+    try (Alerted alerts =
+        new Alerted(new TestBot(folder, Alerted.configuration("poll: 0s", ""), warehouse))
+            .start()) {
+      warehouse.hold(
+          "acme-ml",
+          "training",
+          "SELECT",
+          Alerted.RESERVATION,
+          alerts.now().minusSeconds(420),
+          400,
+          1_500);
+
+      IntStream.range(0, 3).forEach(i -> alerts.report(starved("job_" + i, alerts.now())));
+
+      assertThat(
+              alerts
+                  .bot
+                  .slack
+                  .await(
+                      Alerted.CHANNEL,
+                      item -> item.text().contains("slow jobs") && item.text().contains("training"))
+                  .text())
+          .contains("averaged 1.5K slots");
+    }
+  }
 
   @ParameterizedTest
   @ValueSource(strings = {"SQLite", "two replicas on PostgreSQL"})

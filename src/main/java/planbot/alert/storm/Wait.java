@@ -5,6 +5,7 @@ import java.util.Optional;
 import planbot.diagnosis.Cause;
 import planbot.diagnosis.Diagnosis;
 import planbot.diagnosis.Finding;
+import planbot.rule.bigquery.BigQueryDiagnoser;
 
 /** The ways in which a query's main trouble is other queries. */
 enum Wait {
@@ -35,7 +36,7 @@ enum Wait {
     return Optional.of(
         capacity.where().equals("pending")
             ? QUEUE
-            : capacity.title().equals("More work than slots") ? MORE_SLOTS : SLOTS);
+            : capacity.title().equals(BigQueryDiagnoser.LARGE_JOB) ? MORE_SLOTS : SLOTS);
   }
 
   static Optional<Wait> named(String cause) {

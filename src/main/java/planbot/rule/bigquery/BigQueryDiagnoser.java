@@ -34,6 +34,11 @@ public final class BigQueryDiagnoser {
           new HeavyComputeRule(),
           new OverheadRule());
 
+  /**
+   * The title of a capacity finding in a job that held many slots, and so is no victim of others.
+   */
+  public static final String LARGE_JOB = "More work than slots";
+
   /** Input that grew less than this is ordinary drift. */
   private static final double NOTABLE_GROWTH_PERCENT = 50;
 

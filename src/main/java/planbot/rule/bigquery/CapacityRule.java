@@ -141,7 +141,7 @@ final class CapacityRule implements Rule<JobView> {
             : Text.of("see who held the slots in {} before changing the SQL.", pool(job.run()));
     return new Finding(
         Cause.CAPACITY,
-        large ? "More work than slots" : "Waiting for slots",
+        large ? BigQueryDiagnoser.LARGE_JOB : "Waiting for slots",
         worst == null ? "job" : worst.label(),
         lost,
         evidence,
