@@ -97,7 +97,7 @@ public final class Watches implements Command {
             .flatMap(services.postings()::find)
             .orElseThrow(
                 () ->
-                    new Refusal(
+                    Refusal.ofNoRecord(
                         "Watch is a button on a diagnosis. Ask for one with /plan and the id, then press it."));
     reply.require(Access.Level.MASKED, subjects.allow(posting));
     reply.audit(stop ? "unwatch" : NAME, posting.connection(), posting.ref());

@@ -244,6 +244,9 @@ public final class DiagnosisReport {
     List<Text> evidence = new ArrayList<>(finding.evidence());
     inTheSql(finding, advice).ifPresent(evidence::add);
     List<Report.Item> items = new ArrayList<>();
+    // On its own line, a sentence that ends in SQL has no full stop.
+    evidence.replaceAll(
+        sentence -> sentence.plain().endsWith(".") ? sentence : Text.of("{}.", sentence));
     items.add(new Report.Paragraph(Text.join(" ", evidence)));
     if (!finding.fixes().isEmpty()) {
       items.add(new Report.Bullets(finding.fixes()));

@@ -4,23 +4,38 @@ package planbot.service;
 public final class Refusal extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  private final boolean forAccess;
+  private final Reason reason;
 
-  public Refusal(String message) {
-    this(message, false);
+  private enum Reason {
+    REQUEST,
+    ACCESS,
+    NO_RECORD
   }
 
-  private Refusal(String message, boolean forAccess) {
+  public Refusal(String message) {
+    this(message, Reason.REQUEST);
+  }
+
+  private Refusal(String message, Reason reason) {
     super(message, null, false, false);
-    this.forAccess = forAccess;
+    this.reason = reason;
   }
 
   /** A refusal that goes to the audit log, so its message must not quote what the person typed. */
   public static Refusal ofAccess(String message) {
-    return new Refusal(message, true);
+    return new Refusal(message, Reason.ACCESS);
+  }
+
+  /** A record is missing, which for a moment may only mean that it is still being written. */
+  public static Refusal ofNoRecord(String message) {
+    return new Refusal(message, Reason.NO_RECORD);
+  }
+
+  public boolean isForNoRecord() {
+    return reason == Reason.NO_RECORD;
   }
 
   public boolean isForAccess() {
-    return forAccess;
+    return reason == Reason.ACCESS;
   }
 }

@@ -34,6 +34,9 @@ public final class Desk {
    */
   private static final int ATTEMPTS = 2;
 
+  /** Long enough for another replica to take over from one that died between the two. */
+  private static final Duration RECORD_LAG = Duration.ofSeconds(30);
+
   private static final Duration LONGEST_DEFERRAL = Duration.ofSeconds(15);
 
   private final Services services;
@@ -102,6 +105,12 @@ public final class Desk {
       Call call = route(reply.request());
       call.command().run(reply, call.arguments());
     } catch (Refusal refusal) {
+      // A message is recorded after it is posted, so a quick click can arrive first.
+      if (refusal.isForNoRecord()
+          && reply.request().source() == Request.Source.BUTTON
+          && services.clock().millis() - reply.request().receivedAt() < RECORD_LAG.toMillis()) {
+        throw new Later(Duration.ofMillis(100));
+      }
       if (refusal.isForAccess()) {
         reply.audit("refused", "", requireNonNull(refusal.getMessage()));
       }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +54,7 @@ public final class Publisher {
   /** The longest that a script may run, and an hour. */
   private static final Duration FOLLOW_FOR = Duration.ofHours(25);
 
-  private static final long EDIT_SPREAD_MS = 5_000;
+  private final WaitingEdits waiting;
 
   private final Services services;
   private final Subjects subjects;
@@ -63,11 +64,21 @@ public final class Publisher {
   public Publisher(Services services) {
     this.services = services;
     this.subjects = new Subjects(services);
+    this.waiting = new WaitingEdits(services.clock());
     this.threads = new ThreadWriter(services.poster());
     services
         .queue()
         .handle(FOLLOW, (id, failures) -> later(id, posting -> follow(posting, failures)));
-    services.queue().handle(AMEND, (id, failures) -> later(id, this::amend));
+    services
+        .queue()
+        .handle(
+            AMEND,
+            (id, failures) ->
+                later(
+                    id,
+                    posting ->
+                        waiting.send(
+                            id, () -> amended(posting), top -> editAmended(posting, top))));
   }
 
   public void add(Addition addition) {
@@ -176,12 +187,13 @@ public final class Publisher {
     services.access().requirePostable(subjects.allow(posting), posting.channel());
     Case diagnosed = subjects.load(posting, lane);
     if (diagnosed.isRunning()) {
-      edit(posting, diagnosed.verdict(), Urgency.VERDICT);
+      edit(posting, top(posting.id(), diagnosed.verdict()), Urgency.VERDICT);
     } else {
       services
           .steps()
           .runOnce(
-              posting.id() + "/ended", () -> edit(posting, diagnosed.verdict(), Urgency.VERDICT));
+              posting.id() + "/ended",
+              () -> edit(posting, top(posting.id(), diagnosed.verdict()), Urgency.VERDICT));
       threads.write(posting, diagnosed, resumed, Urgency.FOLLOW_UP);
       amendLater(posting, diagnosed);
     }
@@ -226,25 +238,23 @@ public final class Publisher {
 
   /** Asks the additions again, and edits the top message if they have something to add. */
   public void amend(Posting posting) {
+    amended(posting).ifPresent(top -> editAmended(posting, top));
+  }
+
+  private void editAmended(Posting posting, Message top) {
+    services.access().requirePostable(subjects.allow(posting), posting.channel());
+    edit(posting, top, Urgency.FOLLOW_UP);
+  }
+
+  private Optional<Message> amended(Posting posting) {
     Case diagnosed = subjects.load(posting, Lane.BACKGROUND);
     Answer answer = diagnosed.full();
     for (Addition addition : additions) {
       answer = addition.amend(posting, requireNonNull(diagnosed.connection()), answer);
     }
     diagnosed.amend(answer);
-    if (!top(posting.id(), answer).equals(top(posting.id(), diagnosed.verdict()))) {
-      services.access().requirePostable(subjects.allow(posting), posting.channel());
-      try {
-        edit(posting, answer, Urgency.FOLLOW_UP);
-      } catch (Later later) {
-        // Edits share one limit, and a crowd that retried together would mostly fail together.
-        throw new Later(
-            later
-                .delay()
-                .plusMillis(
-                    java.util.concurrent.ThreadLocalRandom.current().nextLong(EDIT_SPREAD_MS)));
-      }
-    }
+    return Optional.of(top(posting.id(), answer))
+        .filter(top -> !top.equals(top(posting.id(), diagnosed.verdict())));
   }
 
   /** Nobody is waiting for these, so a lasting failure only ends them. */
@@ -260,9 +270,9 @@ public final class Publisher {
     }
   }
 
-  private void edit(Posting posting, Answer answer, Urgency urgency) {
-    Message top = top(posting.id(), answer);
+  private void edit(Posting posting, Message top, Urgency urgency) {
     services.poster().update(new Posted(posting.channel(), posting.ts()), top, urgency);
+    waiting.forget(posting.id());
     services.postings().retitle(posting.id(), title(top));
   }
 

@@ -29,7 +29,9 @@ public final class Subjects {
         .postings()
         .find(id.strip())
         .orElseThrow(
-            () -> new Refusal("I no longer have that diagnosis. Ask again with /plan and the id."));
+            () ->
+                Refusal.ofNoRecord(
+                    "I no longer have that diagnosis. Ask again with /plan and the id."));
   }
 
   public Allow allow(Posting posting) {

@@ -74,12 +74,18 @@ public final class SoakBenchmark {
               .start()
               .waitFor();
           System.out.printf(
-              "minute %2d: live heap %3.0f MB, %5d requests, %5d verdicts, %3.0f queued%n",
+              "minute %2d: live heap %3.0f MB, %5d requests, %5d verdicts, %3.0f queued, %4d s of CPU%n",
               i / PER_SECOND / 60,
               bot.metric("jvm_memory_used_bytes{area=\"heap\",id=\"Tenured") / 1e6,
               i,
               verdicts.get(),
-              bot.metric("planbot_queue_depth"));
+              bot.metric("planbot_queue_depth"),
+              ProcessHandle.of(bot.pid())
+                  .orElseThrow()
+                  .info()
+                  .totalCpuDuration()
+                  .orElseThrow()
+                  .toSeconds());
         }
       }
       System.out.println(

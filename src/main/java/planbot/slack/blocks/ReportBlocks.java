@@ -87,9 +87,9 @@ final class ReportBlocks {
 
   private static Text check(Report.Checklist.Line line) {
     return switch (line.outcome()) {
-      case FOUND -> Text.of("❗ {}: found. {}", line.label(), line.detail());
-      case CLEAR -> Text.of("✅ {}: clear, {}", line.label(), line.detail());
-      case UNKNOWN -> Text.of("❔ {}: unknown, {}", line.label(), line.detail());
+      case FOUND -> Text.of("❗ {}: found, {}", line.label(), line.detail().uncapitalised());
+      case CLEAR -> Text.of("✅ {}: clear, {}", line.label(), line.detail().uncapitalised());
+      case UNKNOWN -> Text.of("❔ {}: unknown, {}", line.label(), line.detail().uncapitalised());
     };
   }
 
