@@ -41,7 +41,7 @@ class StormTest {
           "SELECT",
           Alerted.RESERVATION,
           alerts.now().minusSeconds(420),
-          400,
+          420,
           1_500);
 
       IntStream.range(0, 3).forEach(i -> alerts.report(starved("job_" + i, alerts.now())));
