@@ -78,6 +78,12 @@
       <version>1.18.0</version>
     </dependency>
 
+    <dependency>
+      <groupId>com.pngencoder</groupId>
+      <artifactId>pngencoder</artifactId>
+      <version>0.15.0</version>
+    </dependency>
+
     <!-- A font for pictures, so that they look the same on a machine with none. -->
     <dependency>
       <groupId>net.sf.jasperreports</groupId>

@@ -174,6 +174,8 @@ public final class Database implements AutoCloseable {
     config.setJdbcUrl(workers.getJdbcUrl());
     config.setDataSourceProperties(workers.getDataSourceProperties());
     config.addDataSourceProperty("synchronous", "FULL");
+    // Leaves checkpoints to the workers' connection, where no acknowledgement waits for one.
+    config.setConnectionInitSql("PRAGMA wal_autocheckpoint = 0");
     config.setConnectionTimeout(CONNECTION_WAIT_MS);
     config.setMaximumPoolSize(1);
     config.setMaxLifetime(0);

@@ -15,8 +15,8 @@ import planbot.warehouse.bigquery.TestJob;
 /** Acknowledgement times at 200 commands a second, with the workers busy answering them. */
 public final class AckBenchmark {
   private static final int RATE = 200;
-  private static final int WARM_UP_SECONDS = 25;
-  private static final int SECONDS = 15;
+  private static final int WARM_UP_SECONDS = 60;
+  private static final int SECONDS = 30;
 
   private AckBenchmark() {}
 

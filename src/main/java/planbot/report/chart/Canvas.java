@@ -1,5 +1,6 @@
 package planbot.report.chart;
 
+import com.pngencoder.PngEncoder;
 import java.awt.BasicStroke;
 import java.awt.Color;
 import java.awt.Font;
@@ -9,12 +10,9 @@ import java.awt.RenderingHints;
 import java.awt.geom.Line2D;
 import java.awt.geom.RoundRectangle2D;
 import java.awt.image.BufferedImage;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
-import javax.imageio.ImageIO;
-import javax.imageio.stream.MemoryCacheImageOutputStream;
+import java.util.zip.Deflater;
 
 /**
  * A white page with the charts' shared font and colours. Text of size 22 or more reads on a phone.
@@ -100,13 +98,12 @@ final class Canvas {
 
   byte[] png() {
     graphics.dispose();
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (var out = new MemoryCacheImageOutputStream(bytes)) {
-      ImageIO.write(image, "png", out);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return bytes.toByteArray();
+    // ImageIO tries every filter on every row, which costs more than the rest of a diagnosis.
+    return new PngEncoder()
+        .withBufferedImage(image)
+        .withCompressionLevel(Deflater.BEST_SPEED)
+        .withMultiThreadedCompressionEnabled(false)
+        .toBytes();
   }
 
   private static Font bundled(String file) {
