@@ -3,9 +3,11 @@ package planbot.app;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
@@ -25,8 +27,15 @@ public final class CrashRun {
    *
    * @param slowestAfterKillMs the longest wait of a request that a killed process had acknowledged,
    *     from its kill or, for a single node, its return
+   * @param resumedAfterMs the longest, over the kills, until the first of those requests was
+   *     answered
    */
-  public record Result(int acknowledged, int answered, int duplicates, long slowestAfterKillMs) {}
+  public record Result(
+      int acknowledged,
+      int answered,
+      int duplicates,
+      long slowestAfterKillMs,
+      long resumedAfterMs) {}
 
   public static Result run(TestBot settings, int replicas, int requests, int kills, long seed)
       throws IOException {
@@ -72,17 +81,23 @@ public final class CrashRun {
       bots.forEach(BotProcess::close);
     }
     Map<String, List<Sent>> tops = tops(settings);
-    long slowest =
+    Collection<LongSummaryStatistics> waitsOfEachKill =
         waitingSince.entrySet().stream()
             .filter(entry -> tops.containsKey(entry.getKey()))
-            .mapToLong(entry -> tops.get(entry.getKey()).get(0).atNanos() - entry.getValue())
-            .max()
-            .orElse(0);
+            .collect(
+                Collectors.groupingBy(
+                    Map.Entry::getValue,
+                    Collectors.summarizingLong(
+                        entry ->
+                            (tops.get(entry.getKey()).get(0).atNanos() - entry.getValue())
+                                / 1_000_000)))
+            .values();
     return new Result(
         acknowledged.size(),
         (int) acknowledged.stream().filter(tops::containsKey).count(),
         tops.values().stream().mapToInt(messages -> messages.size() - 1).sum(),
-        Math.max(0, slowest / 1_000_000));
+        waitsOfEachKill.stream().mapToLong(LongSummaryStatistics::getMax).reduce(0, Math::max),
+        waitsOfEachKill.stream().mapToLong(LongSummaryStatistics::getMin).reduce(0, Math::max));
   }
 
   private static Map<String, List<Sent>> tops(TestBot settings) {

@@ -21,12 +21,13 @@ public final class CrashBenchmark {
           settings.slack.scopes(scopes -> history ? scopes + ",channels:history" : scopes);
           CrashRun.Result result = CrashRun.run(settings, replicas, 1_000, 5, 2027);
           System.out.printf(
-              "%-24s %-22s acknowledged %d, answered %d, duplicates %d, slowest answer after a kill %.1f s%n",
+              "%-24s %-22s acknowledged %d, answered %d, duplicates %d, after a kill: first answer %.1f s, last %.1f s%n",
               replicas == 1 ? "SQLite," : "PostgreSQL, 2 replicas,",
               history ? "with a history scope:" : "default scopes:",
               result.acknowledged(),
               result.answered(),
               result.duplicates(),
+              result.resumedAfterMs() / 1_000.0,
               result.slowestAfterKillMs() / 1_000.0);
         }
       }

@@ -22,7 +22,7 @@ import planbot.warehouse.bigquery.TestJob;
  * bare fetch and one bare post.
  */
 public final class VerdictBenchmark {
-  private static final int RUNS = 15;
+  private static final int RUNS = 9;
   private static final int WARM_UP = 25;
 
   private VerdictBenchmark() {}
