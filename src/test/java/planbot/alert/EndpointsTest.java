@@ -57,7 +57,7 @@ class EndpointsTest {
     return Alerted.post(alerts.bot.port(), path, authorization, body);
   }
 
-  private int push(String data, PrivateKey key, Map<String, Object> changes) {
+  private String bearer(PrivateKey key, Map<String, Object> changes) {
     Map<String, Object> claims =
         new HashMap<>(
             Map.of(
@@ -72,11 +72,15 @@ class EndpointsTest {
                 "exp",
                 alerts.now().getEpochSecond() + 3_600));
     claims.putAll(changes);
+    return "Bearer " + Signer.token(claims, key);
+  }
+
+  private int push(String data, PrivateKey key, Map<String, Object> changes) {
     String envelope =
         "{\"message\":{\"data\":\"%s\",\"messageId\":\"1\"},\"subscription\":\"projects/acme-prod/subscriptions/planbot\"}";
     return post(
             "/notify/pubsub",
-            "Bearer " + Signer.token(claims, key),
+            bearer(key, changes),
             envelope.formatted(Base64.getEncoder().encodeToString(data.getBytes(UTF_8))))
         .statusCode();
   }
@@ -187,6 +191,16 @@ class EndpointsTest {
     }
     assertThat(alerts.metric("planbot_alerts_received")).isZero();
     assertThat(push(entry)).isEqualTo(202);
+  }
+
+  @Test
+  void pubSubTakesAnEntryWithoutItsEnvelope() {
+    String slow = alerts.add(skewed("slow_1", alerts.now(), 400));
+    String entry = auditEntry("acme-prod", "slow_1", 400, "");
+
+    assertThat(post("/notify/pubsub", bearer(Signer.KEY, Map.of()), entry).statusCode())
+        .isEqualTo(202);
+    assertThat(alerts.await(slow).text()).contains("Hot join key");
   }
 
   @Test

@@ -218,6 +218,23 @@ class StormTest {
   }
 
   @Test
+  void aListPastItsLimitStillCountsAllAndShowsTheSlowest() {
+    try (Alerted alerts = new Alerted(folder, "poll: 0s", "").start()) {
+      alerts.bot.slack.liftRateLimits();
+      IntFunction<TestJob> unrelated =
+          i ->
+              TestJob.startedAt("job_" + i, alerts.now().minusSeconds(60), i == 1_209 ? 50 : 1)
+                  .sql("DROP TABLE t" + i);
+      IntStream.range(1_000, 1_209).mapToObj(unrelated).forEach(alerts::report);
+      alerts.await("204 more jobs");
+      String slowest = alerts.report(unrelated.apply(1_209));
+
+      assertThat(alerts.await("The slowest of all 205").text()).contains(slowest);
+      assertThat(alerts.tops()).hasSize(6);
+    }
+  }
+
+  @Test
   void aStormThatLastsADayIsHandedOnWithoutARecovery() {
     try (Alerted alerts = new Alerted(folder, "poll: 0s", "").start()) {
       IntStream.range(0, 2)

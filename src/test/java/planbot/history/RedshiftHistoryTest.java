@@ -155,6 +155,25 @@ class RedshiftHistoryTest {
     assertThat(found.path("since").asText()).isEqualTo(Span.day(now).minusDays(4).toString());
   }
 
+  @Test
+  void alertsOnSkewThatLastWeekDidNotHave(@TempDir Path folder) {
+    Instant yesterday = Span.start(Span.day(now).minusDays(1));
+    Instant lastWeek = yesterday.minus(Duration.ofDays(5));
+    cluster.seed(Cause.HEALTHY, 9_400_001, "newly", lastWeek);
+    cluster.seed(Cause.SKEW, 9_400_002, "newly", yesterday);
+    cluster.seed(Cause.SKEW, 9_400_003, "always", lastWeek);
+    cluster.seed(Cause.SKEW, 9_400_004, "always", yesterday);
+    String daily = ", history: {channel: C0DAILY, at: '0:00', digest: false}}";
+
+    try (TestBot server =
+        new TestBot(folder, "connections:\n" + cluster.configuration("dwh").replace("}", daily))) {
+      server.start();
+
+      assertThat(server.slack.await("C0DAILY", "New skew").text())
+          .contains("New skew in 1 heavy query", "uneven across slices, and was even last week");
+    }
+  }
+
   private static List<String> found(String word) {
     return bot.cli("top", "7d", word, "--format", "json").json().findValuesAsText("id");
   }
