@@ -1,10 +1,6 @@
 package planbot.service;
 
-import com.github.benmanes.caffeine.cache.AsyncCache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.Expiry;
 import java.time.Clock;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -13,8 +9,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +16,6 @@ import planbot.diagnosis.Diagnosis;
 import planbot.diagnosis.Units;
 import planbot.plan.QueryRef;
 import planbot.plan.Run;
-import planbot.plan.Statement;
-import planbot.plan.bigquery.BigQueryRun;
 import planbot.report.DiagnosisReport;
 import planbot.store.Lane;
 import planbot.store.Later;
@@ -36,32 +28,11 @@ import planbot.warehouse.WarehouseException.Kind;
  * fetch.
  */
 public final class Diagnoses {
-  private static final Duration FINISHED_FOR = Duration.ofMinutes(15);
-
-  /** Long enough for one request's steps to see one snapshot of a running query. */
-  private static final Duration RUNNING_FOR = Duration.ofSeconds(5);
-
-  private static final long CACHE_BYTES = 40_000_000;
-
-  /**
-   * Caffeine would log each failed fetch with its message, unfiltered. The callers report them
-   * instead.
-   */
-  private static final java.util.logging.Logger CAFFEINE_LOG =
-      java.util.logging.Logger.getLogger("com.github.benmanes.caffeine");
-
-  static {
-    CAFFEINE_LOG.setLevel(java.util.logging.Level.OFF);
-  }
-
   private final Clock clock;
 
   private final List<Connection> connections;
-  private final ExecutorService fetches = Threads.pool("fetch");
   private final Map<Door, Bulkhead> doors = new ConcurrentHashMap<>();
-  private final AsyncCache<Key, Case> cache;
-
-  private record Key(String connection, QueryRef ref) {}
+  private final CaseCache cache;
 
   private record Door(String connection, Lane lane) {}
 
@@ -82,15 +53,7 @@ public final class Diagnoses {
   public Diagnoses(List<Connection> connections, Clock clock) {
     this.connections = List.copyOf(connections);
     this.clock = clock;
-    cache =
-        Caffeine.newBuilder()
-            .ticker(() -> TimeUnit.MILLISECONDS.toNanos(clock.millis()))
-            .maximumWeight(CACHE_BYTES)
-            .weigher((Key key, Case found) -> roughBytes(found.diagnosis().run()))
-            .expireAfter(
-                Expiry.creating(
-                    (Key key, Case found) -> found.isRunning() ? RUNNING_FOR : FINISHED_FOR))
-            .buildAsync();
+    cache = new CaseCache(clock);
   }
 
   public List<Connection> connections() {
@@ -214,7 +177,7 @@ public final class Diagnoses {
 
   /** Makes the next {@link #get} ask the warehouse. */
   public void forget(Target target) {
-    cache.synchronous().invalidate(new Key(target.connection().name(), target.ref()));
+    cache.forget(keyOf(target));
   }
 
   /**
@@ -232,17 +195,17 @@ public final class Diagnoses {
   }
 
   private CompletableFuture<Case> start(Target target, Lane lane) {
-    Connection connection = target.connection();
-    Key key = new Key(connection.name(), target.ref());
-    CompletableFuture<Case> known = cache.getIfPresent(key);
-    if (known != null && known.isDone() && !known.isCompletedExceptionally()) {
-      return known;
+    CaseCache.Key key = keyOf(target);
+    Optional<Case> known = cache.find(key);
+    if (known.isPresent()) {
+      return CompletableFuture.completedFuture(known.get());
     }
-    Runnable leave = enter(connection, lane);
-    return cache
-        .get(
-            key, (ignored, executor) -> CompletableFuture.supplyAsync(() -> fetch(target), fetches))
-        .whenComplete((found, failure) -> leave.run());
+    Runnable leave = enter(target.connection(), lane);
+    return cache.load(key, () -> fetch(target)).whenComplete((found, failure) -> leave.run());
+  }
+
+  private static CaseCache.Key keyOf(Target target) {
+    return new CaseCache.Key(target.connection().name(), target.ref());
   }
 
   private static Case fetch(Target target) {
@@ -264,23 +227,5 @@ public final class Diagnoses {
     Long elapsed = run.elapsedMs();
     return (submitted == null ? "" : "started " + DiagnosisReport.when(submitted) + ", ")
         + (elapsed == null ? "no time known" : "ran " + Units.duration(elapsed));
-  }
-
-  /** The statement is held several times over once it is rewritten. */
-  private static int roughBytes(Run run) {
-    Statement statement = run.statement();
-    long bytes = 50_000 + (statement == null ? 0 : 12L * statement.text().length());
-    if (run instanceof BigQueryRun job) {
-      bytes +=
-          60L * job.timeline().size()
-              + 600L * job.stages().size()
-              + job.stages().stream()
-                  .flatMap(stage -> stage.steps().stream())
-                  .flatMap(step -> step.substeps().stream())
-                  .mapToLong(substep -> 80L + substep.length())
-                  .sum();
-    }
-    // Even the largest job must stay for the length of its own request.
-    return (int) Math.min(CACHE_BYTES / 2, bytes);
   }
 }

@@ -43,8 +43,8 @@ public final class WorkQueue implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(WorkQueue.class);
 
   /**
-   * Dead after four missed beats and looked for every two, so a dead replica's work resumes in 12
-   * to 18 s.
+   * Dead after four missed beats and looked for every two, so a dead replica's work resumes within
+   * 18 s.
    */
   private static final Duration HEARTBEAT = Duration.ofSeconds(3);
 

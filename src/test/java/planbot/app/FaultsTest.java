@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -86,6 +87,32 @@ class FaultsTest {
                     .text())
             .containsAnyOf("Healthy", "BigQuery is");
       }
+    }
+  }
+
+  /** Each of these takes about 100 MB once decoded, and the process exits if its heap runs out. */
+  @Test
+  void hugeJobsThatArriveTogetherDoNotFillTheHeap() throws Exception {
+    String[] substeps =
+        IntStream.range(0, 300)
+            .mapToObj(i -> "$%d := if(greater($1, %d), $2, NULL)".formatted(100 + i, i))
+            .toArray(String[]::new);
+    TestJob huge = TestJob.lasting(3);
+    IntStream.range(0, 4_500).forEach(i -> huge.stage("Compute", 0, 3).step("COMPUTE", substeps));
+    ObjectNode json = huge.json();
+    try (TestBot settings = settings(1, TestBot.OPEN_TO_ALL);
+        BotProcess bot = new BotProcess(settings).start()) {
+      settings.bigQuery.generate(id -> json);
+      List<String> channels = List.of("C1HUGE", "C2HUGE", "C3HUGE");
+
+      channels.forEach(channel -> bot.user("U1HUGE").plan(channel, "acme-prod:US.job_" + channel));
+
+      channels.forEach(
+          channel ->
+              settings.slack.await(
+                  channel, item -> item.isTop() || item.text().contains("no memory free")));
+      assertThat(settings.slack.sent()).anyMatch(Sent::isTop);
+      assertThat(bot.get("/readyz")).isEqualTo("ready\n");
     }
   }
 

@@ -50,6 +50,7 @@ final class BigQueryApi {
   private final BigQuerySettings settings;
   private final Clock clock;
   private final Bigquery client;
+  private final Headroom headroom = new Headroom();
   private @Nullable HttpCredentialsAdapter credentials;
 
   /** One attempt at a call. */
@@ -106,7 +107,8 @@ final class BigQueryApi {
         bigquery -> {
           HttpResponse response = request.to(bigquery).setPrettyPrint(false).executeUnparsed();
           try (InputStream body =
-              requireNonNullElse(response.getContent(), InputStream.nullInputStream())) {
+              headroom.guard(
+                  requireNonNullElse(response.getContent(), InputStream.nullInputStream()))) {
             return JobJson.read(body, clock.instant());
           } catch (JobJson.Garbled e) {
             throw unavailable("its reply was cut off or garbled");
