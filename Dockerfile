@@ -10,7 +10,7 @@ FROM debian:bookworm-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends openjdk-17-jre-headless libfreetype6 libharfbuzz0b curl \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --system --uid 10001 --home-dir /data planbot \
+    && useradd --uid 10001 --home-dir /data planbot \
     && install -d -o planbot /data
 COPY --from=build /build/target/planbot.jar /app/planbot.jar
 USER 10001
