@@ -19,7 +19,12 @@ final class ShrinkJoinSide {
     try {
       return shrink(target, larger.other());
     } catch (Decline smallerSide) {
-      return shrink(target, larger);
+      try {
+        return shrink(target, larger);
+      } catch (Decline largerSide) {
+        // The smaller side is the one that the advice is about, so its reason is the one to give.
+        throw smallerSide;
+      }
     }
   }
 
