@@ -47,17 +47,29 @@ record Reading(Scope scope, Node relation, List<Node> filters) {
         && !Join.isOptional(source.node(), input.relation())) {
       return of(scope, source.node());
     }
+    List<Join> joins =
+        scope.joinNodes().stream()
+            .filter(input.relation()::contains)
+            .map(node -> new Join(scope, node))
+            .toList();
     Decline.unless(
         scope.outer() == null
-            && scope.joinNodes().stream()
-                .filter(input.relation()::contains)
-                .map(node -> new Join(scope, node))
+            && joins.stream()
                 .allMatch(
                     join ->
                         join.node().children().size() > 3
                             || !join.conditions().isEmpty()
                             || join.sources(Join.Side.RIGHT).get(0).isLateral()),
         "the key comes from tables that only this join links");
+    // An engine takes such a join only because a later one drops its unmatched rows.
+    Decline.unless(
+        joins.stream()
+            .noneMatch(
+                join ->
+                    join.node().word().equals("FULL")
+                        && join.equalities().isEmpty()
+                        && !join.hasUnplacedColumns()),
+        "the key comes from a full join with no equality, which cannot run alone");
     Node relation = input.relation();
     return of(scope, relation.is(Syntax.NESTED) ? relation.child(0) : relation);
   }

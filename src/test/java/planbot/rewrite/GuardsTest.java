@@ -26,7 +26,7 @@ class GuardsTest {
       filter-null-key | BIGQUERY | SELECT a.v FROM (SELECT * FROM t LIMIT 9) a LEFT JOIN b ON a.k = b.k | twice
       filter-null-key | BIGQUERY | SELECT b._PARTITIONTIME AS p FROM a LEFT JOIN b ON a.k = b.k | pseudo-column
       filter-null-key | BIGQUERY | WITH RECURSIVE r AS (SELECT 1 k UNION ALL SELECT b.j FROM r JOIN b ON r.k = b.k) SELECT * FROM r | recursive
-      shrink-join-side | REDSHIFT | SELECT s.b.v FROM a LEFT JOIN s.b ON a.k = b.k AND b.v > 1 | no filter
+      shrink-join-side | REDSHIFT | SELECT s.b.v FROM a LEFT JOIN s.b ON a.k = b.k AND b.v > 1 | schema
       pre-aggregate | BIGQUERY | SELECT b.g, COUNT(DISTINCT a.v) FROM a JOIN b ON a.k = b.k GROUP BY 1 | two steps
       pre-aggregate | BIGQUERY | SELECT b.g, lib.total(a.v) FROM a JOIN b ON a.k = b.k GROUP BY ALL | user-defined
       dedupe-join-side | BIGQUERY | SELECT a.v FROM a JOIN b ON a.k = b.k AND a.d >= b.since | already chooses
@@ -43,6 +43,16 @@ class GuardsTest {
       """)
   void declines(String id, Dialect dialect, String sql, String reason) {
     assertThat(Forced.first(id, sql, dialect).reason()).contains(reason);
+  }
+
+  @Test
+  void noProbeRunsAFullJoinThatHasNoEquality() {
+    String sql = "SELECT 1 FROM a FULL JOIN b ON a.k %s b.k JOIN c ON c.j = b.j";
+
+    assertThat(Forced.probes(sql.formatted("="), Dialect.REDSHIFT))
+        .anyMatch(probe -> probe.sql().contains("FULL JOIN"));
+    assertThat(Forced.probes(sql.formatted("<"), Dialect.REDSHIFT))
+        .noneMatch(probe -> probe.sql().contains("FULL JOIN"));
   }
 
   @ParameterizedTest
