@@ -3,7 +3,6 @@ package planbot.history;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.AsyncCache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
 import java.time.Clock;
 import java.time.Duration;
@@ -19,6 +18,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import planbot.service.Caches;
 import planbot.store.Faults;
 import planbot.store.Lane;
 import planbot.store.Later;
@@ -48,8 +48,7 @@ final class Inquiries {
 
   Inquiries(Clock clock) {
     results =
-        Caffeine.newBuilder()
-            .ticker(() -> TimeUnit.MILLISECONDS.toNanos(clock.millis()))
+        Caches.timedBy(clock)
             .maximumSize(MOST_KEPT)
             .expireAfter(Expiry.creating((List<Object> key, Ended ended) -> ended.keptFor()))
             .buildAsync();

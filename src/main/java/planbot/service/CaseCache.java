@@ -9,7 +9,6 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import planbot.plan.QueryRef;
 import planbot.plan.Run;
@@ -82,8 +81,7 @@ final class CaseCache {
   }
 
   private static Caffeine<Key, Case> expiring(Clock clock) {
-    return Caffeine.newBuilder()
-        .ticker(() -> TimeUnit.MILLISECONDS.toNanos(clock.millis()))
+    return Caches.timedBy(clock)
         .expireAfter(
             Expiry.creating(
                 (Key key, Case found) -> found.isRunning() ? RUNNING_FOR : FINISHED_FOR));

@@ -1,7 +1,6 @@
 package planbot.slack;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.slack.api.bolt.response.Response;
 import java.time.Duration;
 import java.util.Optional;
@@ -12,6 +11,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import planbot.service.Caches;
 import planbot.slack.Request.Source;
 import planbot.slack.blocks.Message;
 import planbot.slack.blocks.Window;
@@ -35,8 +35,7 @@ final class Intake {
     this.services = services;
     this.desk = desk;
     recent =
-        Caffeine.newBuilder()
-            .ticker(() -> TimeUnit.MILLISECONDS.toNanos(services.clock().millis()))
+        Caches.timedBy(services.clock())
             .expireAfterWrite(Duration.ofMinutes(1))
             .maximumSize(100_000)
             .build();

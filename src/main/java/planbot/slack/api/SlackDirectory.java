@@ -15,10 +15,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import planbot.service.Caches;
 import planbot.service.Directory;
 import planbot.warehouse.Threads;
 
@@ -271,10 +271,6 @@ public final class SlackDirectory implements Directory {
   }
 
   private Caffeine<Object, Object> cache(Clock clock, Duration life, int size) {
-    return Caffeine.newBuilder()
-        .executor(lookups)
-        .ticker(() -> TimeUnit.MILLISECONDS.toNanos(clock.millis()))
-        .expireAfterWrite(life)
-        .maximumSize(size);
+    return Caches.timedBy(clock).executor(lookups).expireAfterWrite(life).maximumSize(size);
   }
 }
