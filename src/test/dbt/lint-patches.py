@@ -16,6 +16,7 @@ RULES = ("L001,L002,L003,L004,L005,L006,L007,L008,L009,L010,L014,L015,L016,L017,
          "L022,L023,L024,L030,L036,L039,L040,L041,L048,L050,L063,L065,L071")
 DEFAULTS = {"tab": 4, "commas": "trailing", "on": True, "blocks": True}
 OTHERS = {"tab": 2, "commas": "leading", "on": False, "blocks": False}
+PACKAGES = ("dbt", "dbt_utils", "fivetran_utils", "ga4", "zendesk", "the_tuva_project")
 patches_file, project, dialect, *draw = sys.argv[1:]
 
 
@@ -37,10 +38,11 @@ def breaches(sql, settings):
             "rules": {"tab_space_size": settings["tab"]},
             "indentation": {"indented_on_contents": settings["on"], "template_blocks_indent": settings["blocks"]},
             "layout": {"type": {"comma": {"line_position": settings["commas"]}}},
-            "templater": {"jinja": {"context": {name: Macros() for name in ("dbt", "dbt_utils", "fivetran_utils", "ga4", "zendesk")}}},
+            "templater": {"jinja": {"context": {name: Macros() for name in PACKAGES}}},
         },
         overrides={"dialect": dialect, "rules": RULES, "ignore": "templating", "large_file_skip_byte_limit": 0})
-    return Linter(config=config).lint_string(sql).get_violations()
+    # sqlfluff lacks dbt's own filters, and would then read the whole template as SQL.
+    return Linter(config=config).lint_string(re.sub(r"\| *as_bool\b", "", sql)).get_violations()
 
 
 @functools.cache

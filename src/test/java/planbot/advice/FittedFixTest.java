@@ -64,7 +64,7 @@ class FittedFixTest {
       assertThat(fitted.suggestions().get(0).text().plain())
           .isEqualTo("Keep NULL keys out of the join.");
       assertThat(ids(fitted)).doesNotContain("salt-join", "filter-sentinel-key", "hot-keys");
-      assertThat(fitted.rewrites().get(0).title()).isEqualTo("Keep NULL keys out of the join");
+      assertThat(fitted.rewrites().get(0).title()).isEqualTo("Stop NULL keys from piling up");
       assertSameRows(fitted, "filter-null-key");
     }
   }
@@ -259,7 +259,7 @@ class FittedFixTest {
           NULL; SELECT * FROM unknown_view; Keep the rows with a NULL key out
           -1; SELECT * FROM unknown_view; Keep the rows with a placeholder
           77; SELECT * FROM unknown_view; Join the rows that have a hot value apart
-          NULL; SELECT e.id FROM events e FULL JOIN customers c ON e.k = c.k; Join the rows that have a hot value apart
+          NULL; SELECT e.id FROM events e FULL JOIN customers c ON e.k = c.k; Spread the rows with a NULL key
           77; SELECT c.name, COUNT(*) AS n FROM events e JOIN customers c ON e.k = c.k GROUP BY 1; Aggregate events before the join
           77; MERGE events e USING customers c ON e.k = c.k WHEN MATCHED THEN DELETE; Join the rows that have a hot value apart
           """)

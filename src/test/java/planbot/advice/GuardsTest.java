@@ -130,13 +130,35 @@ SELECT l.n FROM limits l LIMIT 1 | SAME
   }
 
   @Test
+  void amongSeveralJoinsNullKeysAreSpreadAndNoJoinIsRepeated() {
+    String sql =
+        "SELECT a.id, b.v, c.v AS w FROM a LEFT JOIN b ON a.k = b.k LEFT JOIN c ON c.j = b.j";
+
+    assertThat(Forced.everywhere(sql, Dialect.BIGQUERY))
+        .filteredOn(it -> it.rewrite() != null && it.rewrite().id().equals("filter-null-key"))
+        .extracting(it -> it.rewrite().sql().replaceAll("\\s+", " "))
+        .anyMatch(it -> it.contains("a.k IS NULL, FARM_FINGERPRINT(TO_JSON_STRING(a.id)) & 255, 0"))
+        .noneMatch(it -> it.contains("UNION") || it.contains("FALSE"));
+  }
+
+  @Test
+  void aColumnThatIsJoinedToTheKeyIsNoSalt() {
+    String sql = "SELECT a.seen_at, t.id, c.v FROM a JOIN t ON t.id = a.id JOIN c ON c.id = t.id";
+
+    assertThat(Forced.everywhere(sql, Dialect.REDSHIFT))
+        .filteredOn(it -> it.rewrite() != null && it.rewrite().id().equals("salt-join"))
+        .isNotEmpty()
+        .noneMatch(it -> it.rewrite().sql().matches("(?s).*FNV_HASH\\(\\w\\.id\\).*"));
+  }
+
+  @Test
   void aKeyThatOnlyUsingNamesIsNotTestedWhereUsingIsGone() {
     String sql =
         "SELECT COALESCE(c.v, 0) AS v, b.* FROM a LEFT JOIN b USING (k) LEFT JOIN c USING (k)";
 
     assertThat(Forced.everywhere(sql, Dialect.REDSHIFT))
         .filteredOn(attempt -> attempt.rewrite() != null)
-        .noneMatch(attempt -> attempt.rewrite().sql().contains("c ON FALSE"));
+        .noneMatch(attempt -> attempt.rewrite().sql().matches("(?s).*[ (]k IS NULL.*"));
   }
 
   @Test

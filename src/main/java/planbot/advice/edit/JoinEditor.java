@@ -8,18 +8,22 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Decline;
+import planbot.diagnosis.Text;
 import planbot.locate.Target;
 import planbot.sql.Binding;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
+import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Source;
 import planbot.sql.Usage;
+import planbot.sql.fact.Variety;
 import planbot.sql.write.Sql;
 import planbot.sql.write.SqlWriter;
 
 /** The edits that several rewrites make to one join. */
 public class JoinEditor extends SelectEditor {
+
   protected final Target target;
   protected final Join join;
 
@@ -27,6 +31,31 @@ public class JoinEditor extends SelectEditor {
     super(target.scope(), writer, allowsDml);
     this.target = target;
     join = target.join();
+  }
+
+  /** Of one source of a side, or with null of any. */
+  protected Variety variety(Side side, @Nullable Source only) {
+    Source row = only != null ? only : target.keySource(target.input(side));
+    return Variety.of(
+        scope, only != null ? List.of(only) : join.sources(side), row, target.keys(side));
+  }
+
+  /** A number below {@code count}. Unless a stand-in will, it gives the row its alias. */
+  protected Sql spread(Variety by, int count, boolean standsIn) {
+    Decline.unless(
+        by.exists(),
+        "the query names no column of the large side but the key, so there is nothing to spread it by");
+    Source row = by.row();
+    if (row != null && !standsIn && row.qualifier() == null) {
+      writer.replace(row.node(), aliased(row));
+    }
+    return writer.forms().spread(row != null ? List.of(aliasOf(row)) : by.columns(), count);
+  }
+
+  protected static Text label(Variety by) {
+    return by.row() != null
+        ? Text.of("the whole row")
+        : Text.names(by.columns().stream().map(Names::last).toList(), 2);
   }
 
   /** Adds to ON, or for a join without one to WHERE. */
@@ -72,22 +101,21 @@ public class JoinEditor extends SelectEditor {
    * Turns the joined rows into a UNION ALL of variants of FROM and WHERE, which between them must
    * give every row exactly once.
    *
-   * @param empty a source that gives the last branch no rows. If {@code isGone}, that branch takes
-   *     it out of FROM
+   * @param absent a source that the last branch takes out of FROM
    */
-  protected void unite(List<Consumer<SqlWriter>> branches, @Nullable Source empty, boolean isGone) {
+  protected void unite(List<Consumer<SqlWriter>> branches, @Nullable Source absent) {
     Decline.unless(!join.isOptional(), "the join is on the optional side of another outer join");
     List<Node> reread = new ArrayList<>(scope.whereTerms());
     scope.joins().forEach(each -> reread.addAll(each.onTerms()));
-    scope.sources().stream().filter(it -> !it.equals(empty)).forEach(it -> reread.add(it.node()));
+    scope.sources().stream().filter(it -> !it.equals(absent)).forEach(it -> reread.add(it.node()));
     requireRepeatable(reread, script);
     typeConstants();
-    boolean whole = repeatsWhole(isGone ? empty : null);
+    boolean whole = repeatsWhole(absent);
     String stem = writer.stem(scope.sources().get(0), "joined");
     InputStep step = whole ? null : new InputStep(scope, this, stem, List.of());
     List<Sql> selects = new ArrayList<>();
     for (Consumer<SqlWriter> branch : branches) {
-      Source gone = isGone && selects.size() == branches.size() - 1 ? empty : null;
+      Source gone = selects.size() == branches.size() - 1 ? absent : null;
       SelectEditor variant = new SelectEditor(scope, writer.sibling());
       branch.accept(variant.writer);
       scope.steps().columns().stream()

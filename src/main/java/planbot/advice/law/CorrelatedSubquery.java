@@ -247,7 +247,7 @@ final class CorrelatedSubquery implements Law {
     List<String> added = new ArrayList<>();
     for (List<Lookup> same : byRows.values()) {
       Lookup first = same.get(0);
-      String name = writer.fresh(first.select.sources().get(0).label() + "_totals");
+      String name = writer.fresh(first.select.sources().get(0), "totals");
       List<Sql> items = new ArrayList<>();
       List<Sql> on = new ArrayList<>();
       for (Comparison key : first.keys) {

@@ -69,7 +69,7 @@ final class GlobalTotal implements Law {
                         total.call().subqueries().isEmpty()
                             && !scope.script().isVolatile(total.call())),
         "the total is of an alias, a subquery or a random value");
-    String step = writer.fresh(scope.sources().get(0).label() + "_totals");
+    String step = writer.fresh(scope.sources().get(0), "totals");
     List<Sql> items = new ArrayList<>();
     for (WindowCall total : totals) {
       List<Node> read = total.call().columns();

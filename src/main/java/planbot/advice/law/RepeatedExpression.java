@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import planbot.advice.Remedy;
 import planbot.advice.RewriteDraft;
 import planbot.advice.edit.InputStep;
@@ -171,17 +173,27 @@ final class RepeatedExpression implements Law {
                   && !scope.isLimited()
                   && uses.stream().anyMatch(RepeatedExpression::isUnguarded)),
           "it can fail, and only some rows reach it");
-      String column =
-          writer.fresh(
-              (call == null ? "selected" : Names.last(call.name()))
-                  + "_"
-                  + (first.columns().isEmpty() ? "value" : first.columns().get(0).name()));
+      String column = writer.fresh(stemOf(first, call));
       items.add(Sql.of("{} AS {}", first, column));
       uses.forEach(use -> editor.replaceKeepingName(use, Sql.part(step.alias() + "." + column)));
     }
     step.readFrom(Sql.of("SELECT{}\n{}", Sql.items(items), InputStep.input(scope)));
     return RewriteDraft.same(
-        "Each row then computes it once. It gains nothing where the engine already shares the repeats.");
+        "Its repeats then read one column. It gains nothing where the engine already shares the repeats.");
+  }
+
+  /**
+   * As in {@code lag_amount_12}: its function, its first column and any whole number it is given.
+   */
+  private static String stemOf(Node expression, @Nullable Call call) {
+    Stream<String> numbers =
+        call == null
+            ? Stream.empty()
+            : call.arguments().stream().map(Node::text).filter(text -> text.matches("\\d+"));
+    return (call == null ? "selected" : Names.last(call.name()))
+        + "_"
+        + (expression.columns().isEmpty() ? "value" : expression.columns().get(0).name())
+        + numbers.map(number -> "_" + number).collect(Collectors.joining());
   }
 
   private static boolean isUnguarded(Node use) {

@@ -113,12 +113,11 @@ public final class ArrayAggDedup extends SelectEditor {
     // With no GROUP BY, an empty input would still give one row.
     Sql grouping =
         keys.isEmpty() ? Sql.of("HAVING COUNT(*) > 0") : Sql.of("GROUP BY {}", Sql.list(keys));
-    Sql picked =
-        step(
-            scope.sources().get(0),
-            "picked",
-            Sql.of("SELECT {}\n{}\n{}", pick, input, grouping),
-            null);
+    List<Sql> lines =
+        new ArrayList<>(
+            scope.qualify() == null ? List.of() : writer.commentsAbove(scope.qualify()));
+    lines.addAll(List.of(Sql.of("SELECT {}", pick), input, grouping));
+    Sql picked = step(scope.sources().get(0), "picked", Sql.join("\n", lines), null);
     String first = writer.fresh("first_row");
     return Sql.select(
         List.of(first + ".*"), Sql.of("{}\nCROSS JOIN UNNEST({}) AS {}", picked, array, first));

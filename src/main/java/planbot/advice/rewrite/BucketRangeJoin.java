@@ -251,12 +251,8 @@ public final class BucketRangeJoin extends JoinEditor {
   private Sql width(Sql point, Type type, boolean monthly) {
     if (!type.isNumber()) {
       Sql last = writer.forms().asText(Sql.of("MAX({})", point));
-      String digits = "GREATEST(10 - LENGTH({}), 0) + 3";
-      return Sql.of(
-          "CASE WHEN STRPOS({}, '-') = 5 THEN {} ELSE " + digits + " END",
-          last,
-          monthly ? 7 : 10,
-          last);
+      Sql digits = Sql.of("GREATEST(10 - LENGTH({}), 0) + 3", last);
+      return writer.forms().choose(Sql.of("STRPOS({}, '-') = 5", last), monthly ? 7 : 10, digits);
     }
     // A power of two near twice the square root of the points.
     int count =

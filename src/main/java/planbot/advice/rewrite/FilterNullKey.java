@@ -23,7 +23,6 @@ import planbot.locate.Problem;
 import planbot.locate.Target;
 import planbot.plan.Site;
 import planbot.sql.Binding;
-import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Key;
 import planbot.sql.Names;
@@ -34,27 +33,32 @@ import planbot.sql.Usage;
 import planbot.sql.Value;
 import planbot.sql.fact.Nulls;
 import planbot.sql.fact.Types;
+import planbot.sql.fact.Variety;
 import planbot.sql.write.Sql;
 import planbot.sql.write.SqlWriter;
 
 /** Keeps rows whose key is NULL, or a placeholder, out of a join that they cannot match. */
 public final class FilterNullKey extends JoinEditor {
   public static final Remedy NULLS =
-      named("filter-null-key", "Keep NULL keys out of the join", Kind.NULL)
+      named("filter-null-key", "Stop NULL keys from piling up", Kind.NULL)
           .about(
-              "A NULL key matches nothing, so its rows can be dropped before an inner join, or go around an outer one.")
+              "A NULL key matches nothing, so its rows can be dropped before an inner join, or go around an outer one. Among several joins they are spread by a hash.")
           .gains(FilterNullKey::benefit)
           .fits((problem, writer) -> new FilterNullKey(problem, writer).nulls());
 
   public static final Remedy SENTINELS =
-      named("filter-sentinel-key", "Keep placeholder keys out of the join", Kind.PLACEHOLDER)
+      named("filter-sentinel-key", "Stop placeholder keys from piling up", Kind.PLACEHOLDER)
           .about(
               "The same for `''`, 0, -1 and `unknown`, where no row of the other side has such a key. After a probe, only the placeholders that it found.")
           .gains(FilterNullKey::sentinelBenefit)
           .fits((problem, writer) -> new FilterNullKey(problem, writer).sentinels());
 
+  /** Nothing is copied for them, so there can be many. */
+  private static final int NULL_SALTS = 256;
+
   private final @Nullable KeyCounts counts;
   private final Side side;
+  private boolean spreads;
 
   private FilterNullKey(Problem problem, SqlWriter writer) {
     super(problem.target(), writer, false);
@@ -128,65 +132,77 @@ public final class FilterNullKey extends JoinEditor {
 
   private RewriteDraft nulls() {
     List<Key> keys = Key.distinct(target.keys(side));
-    String pads =
+    Text fate =
         keepOut(keys.stream().map(Sql::notNull).toList(), keys.stream().map(Sql::isNull).toList());
-    RewriteDraft draft =
-        RewriteDraft.same(
-            join.preserves(side)
-                ? "Rows of {} with a NULL key go around the join instead of piling onto one worker"
-                    + pads
-                    + "; it reads that side twice{}."
-                : "A NULL key never matches, so those rows of {} can go before they pile onto one worker; it costs nothing{}.",
+    return RewriteDraft.same(
+            "A NULL key never matches, so those rows of {} {}{}.",
             target.label(side),
-            counts != null ? "" : ", and helps only if the hot key is NULL");
-    return counts != null ? draft : draft.saying("If the hot key is NULL, keep it out of the join");
+            fate,
+            counts != null ? "" : ", and helps only if the hot key is NULL")
+        .saying(
+            spreads
+                ? counts != null
+                    ? "Spread the rows with a NULL key"
+                    : "If the hot key is NULL, spread its rows"
+                : counts != null
+                    ? "Keep NULL keys out of the join"
+                    : "If the hot key is NULL, keep it out of the join");
   }
 
-  /** Joins the rows that pass all of one list. Returns any words that the others' branch needs. */
-  private String keepOut(List<Sql> present, List<Sql> absent) {
+  /** Joins the rows that pass all of one list. Returns what becomes of the others, and its cost. */
+  private Text keepOut(List<Sql> present, List<Sql> absent) {
     if (!join.preserves(side)) {
       present.forEach(this::addCondition);
-      return "";
+      return Text.of("can go before they pile onto one worker; it costs nothing");
+    }
+    Sql unmatched = Sql.join(" OR ", absent);
+    Source other = join.only(Side.RIGHT);
+    boolean goesAround = other != null && canDoWithout(other);
+    Variety by = variety(side, null);
+    // A union repeats every other join, and has no type for a column that a later one reads.
+    spreads = !goesAround || (scope.joins().size() > 1 && by.exists() && canSpellOut());
+    if (!spreads) {
+      Consumer<SqlWriter> through = branch -> present.forEach(it -> branch.addFilter(scope, it));
+      Consumer<SqlWriter> around = branch -> branch.remove(join);
+      unite(List.of(through, around.andThen(branch -> branch.addFilter(scope, unmatched))), other);
+      return Text.of(
+          "go around the join instead of piling onto one worker; it reads that side twice");
     }
     Decline.unless(
-        !join.preserves(side.other()), "a full join keeps the unmatched rows of both sides");
-    Source other = Decline.ifNull(join.only(side.other()), "the other side is itself a join");
-    List<String> merged = join.merged();
-    List<Join> later =
-        scope.joins().stream()
-            .filter(it -> !it.equals(join) && it.node().contains(join.node()))
-            .toList();
-    boolean qualified = target.keys(side).stream().allMatch(Key::isQualified);
-    // WHERE sees the rows after later joins, where a bare name is unique only if they merge it too.
-    Decline.unless(
-        qualified || later.stream().allMatch(it -> it.merged().containsAll(merged)),
-        "the key's table has no alias");
-    boolean drops = side == Side.LEFT && !join.isInParentheses() && canDoWithout(other);
-    Decline.unless(
-        drops || merged.isEmpty() || (qualified && !scope.reliesOnMerged(join)),
-        "USING hides which columns the unmatched rows need; list them, each with its table");
-    Consumer<SqlWriter> around =
-        branch -> {
-          if (drops) {
-            branch.remove(join);
-          } else {
-            branch.replaceCondition(join, Sql.of("FALSE"));
-          }
-          branch.addFilter(scope, Sql.join(" OR ", absent));
-        };
-    Consumer<SqlWriter> through = branch -> present.forEach(it -> branch.addFilter(scope, it));
-    unite(List.of(through, around), other, drops);
-    return drops ? "" : ", and ON FALSE only gives them the other side's columns as NULLs";
+        canSpellOut(),
+        "USING hides which side a column comes from; list them, each with its table");
+    Sql own = writer.forms().choose(unmatched, spread(by, NULL_SALTS, false), 0);
+    Sql others = writer.forms().choose(Sql.isNull(target.keys(side.other()).get(0)), -1, 0);
+    writer.addToCondition(join, Sql.of("{} = {}", own, others));
+    return Text.of("are spread over the workers by a hash of {}; it copies nothing", label(by));
   }
 
-  /** Whether NULL can be written for each column of a source, which only later clauses read. */
+  /** Whether the join has an ON, or one can take the place of its USING. */
+  private boolean canSpellOut() {
+    return join.on() != null
+        || (!scope.reliesOnMerged(join)
+            && join.equalities().stream()
+                .allMatch(it -> it.left().isQualified() && it.right().isQualified()));
+  }
+
+  /** Whether NULL can be written for each column of a left join, which only later clauses read. */
   private boolean canDoWithout(Source other) {
     List<Node> own = Stream.ofNullable(join.on()).toList();
     Usage inInput = Usage.of(other, scope.laterClauses(), own);
     List<Node> tests = new ArrayList<>(scope.steps().subqueries());
     tests.addAll(scope.whereTerms());
     scope.joins().stream().filter(it -> !it.equals(join)).forEach(it -> tests.addAll(it.onTerms()));
-    return Usage.of(other, own).exact()
+    // WHERE sees the rows after later joins, where a bare name is unique only if they merge it too.
+    boolean findsKey =
+        target.keys(side).stream().allMatch(Key::isQualified)
+            || scope.joins().stream()
+                .filter(it -> it.node().contains(join.node()))
+                .allMatch(it -> it.merged().containsAll(join.merged()));
+    return findsKey
+        && join.type().equals("LEFT")
+        && !join.isInParentheses()
+        && !join.isOptional()
+        && Usage.of(other, own).exact()
         && join.merged().containsAll(inInput.columns().keySet())
         && tests.stream().noneMatch(part -> Binding.mayRead(part, other))
         && (scope.stars().isEmpty() || repeatsWhole(other));
@@ -210,9 +226,10 @@ public final class FilterNullKey extends JoinEditor {
     Sql placeholders = Sql.list(values.map(value -> Names.string(value, dialect)).toList());
     Sql text = type == Type.TEXT ? Sql.operand(key) : writer.forms().asText(key);
     Sql isPlaceholder = Sql.of("{} IN ({})", text, placeholders);
-    keepOut(
-        List.of(Sql.of("{} NOT IN ({})", text, placeholders)),
-        List.of(Sql.isNull(key), isPlaceholder));
+    Text fate =
+        keepOut(
+            List.of(Sql.of("{} NOT IN ({})", text, placeholders)),
+            List.of(Sql.isNull(key), isPlaceholder));
     ProbedRows hot = ProbedRows.of(target, target.input(side)).everyRowThatMatters();
     ProbedRows other = ProbedRows.of(target, target.input(side.other())).everyRowThatMatters();
     Sql otherKey = Sql.operand(target.keys(side.other()).get(0));
@@ -221,11 +238,10 @@ public final class FilterNullKey extends JoinEditor {
     RewriteDraft draft =
         RewriteDraft.same(
                 found.isEmpty()
-                    ? "Placeholder keys (empty, 0, -1, unknown) in {} go before they pile onto one worker; it helps only if the hot key is one of them."
-                    : outer
-                        ? "Those rows of {} go around the join instead of piling onto one worker; it reads that side twice."
-                        : "Those rows of {} go before they pile onto one worker.",
-                target.label(side))
+                    ? "Placeholder keys (empty, 0, -1, unknown) in {} {}, and helps only if the hot key is one of them."
+                    : "Those rows of {} {}.",
+                target.label(side),
+                fate)
             .provided(
                 Text.of("No row of {} has such a key.", target.label(side.other())),
                 ProbedRows.probe(
@@ -236,6 +252,6 @@ public final class FilterNullKey extends JoinEditor {
     Text named = Text.list(found.stream().map(ProbeResults::name).toList(), 3);
     return found.isEmpty()
         ? draft.saying("If the hot key is a placeholder, keep it out of the join")
-        : draft.saying("Keep {} out of the join", named);
+        : draft.saying(spreads ? "Spread the rows of {}" : "Keep {} out of the join", named);
   }
 }

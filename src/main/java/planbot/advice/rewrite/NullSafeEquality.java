@@ -103,7 +103,7 @@ public final class NullSafeEquality extends JoinEditor {
       branches.add(
           branch -> pairs.forEach(it -> narrow(it, nulls & (1 << untyped.indexOf(it)), branch)));
     }
-    unite(branches, null, false);
+    unite(branches, null);
     return branches.size();
   }
 

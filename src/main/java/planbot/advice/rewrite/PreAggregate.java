@@ -142,7 +142,7 @@ public final class PreAggregate extends SelectEditor {
         Text.of(
             extra <= 0
                 ? "{} then has one row for each key, so the join cannot multiply it."
-                : "A key's rows in {} arrive as a few; it gains little if few of them share the other grouped columns.",
+                : "{} then has fewer rows for each key; it gains little if few of them share the other grouped columns.",
             name);
     RewriteDraft draft = split.draft(why).saying("Aggregate {} before the join", name);
     return new Attempt(

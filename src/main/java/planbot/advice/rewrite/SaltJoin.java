@@ -2,12 +2,8 @@ package planbot.advice.rewrite;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import planbot.advice.Remedy;
 import planbot.advice.RewriteDraft;
@@ -21,17 +17,14 @@ import planbot.diagnosis.Suggestion.Benefit;
 import planbot.diagnosis.Text;
 import planbot.locate.Problem;
 import planbot.plan.Site;
-import planbot.sql.Binding;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Key;
-import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Source;
 import planbot.sql.Usage;
-import planbot.sql.Value;
-import planbot.sql.fact.NameHints;
+import planbot.sql.fact.Variety;
 import planbot.sql.write.Sql;
 import planbot.sql.write.SqlWriter;
 
@@ -59,7 +52,6 @@ public final class SaltJoin extends JoinEditor {
   private static final int MOST_SALTS = 32;
 
   private static final int FEWEST_SALTS = 4;
-  private static final int MOST_HASHED_COLUMNS = 4;
 
   private final Side hot;
 
@@ -109,15 +101,9 @@ public final class SaltJoin extends JoinEditor {
         only == null || (small != null && (carrier == null || carrier.equals(large))),
         "a side's key comes from several tables");
     small = requireNonNullElse(small, join.sources(hot.other()).get(0));
-    Source row = carrier != null ? carrier : large;
-    boolean byRow =
-        row != null && dialect.hasRowValues() && row.isPlain() && Usage.of(row).wholeRow();
-    List<String> hashed = row != null && byRow ? List.of(aliasOf(row)) : hashedColumns(carrier);
-    if (row != null && byRow && carrier == null && row.qualifier() == null) {
-      writer.replace(row.node(), aliased(row));
-    }
-    Sql hash = writer.forms().spread(hashed, salts);
-    hash = only == null ? hash : Sql.of("CASE WHEN {} THEN {} ELSE 0 END", only.spread(keys), hash);
+    Variety variety = variety(hot, carrier);
+    Sql hash = spread(variety, salts, carrier != null);
+    hash = only == null ? hash : writer.forms().choose(only.spread(keys), hash, 0);
     // Unless the small side's columns are listed, the name stands beside some that are not known.
     boolean listed = using == null && Usage.of(small).exact();
     String salt = writer.freshBeside(listed ? List.of() : scope.sources(), "salt");
@@ -134,8 +120,7 @@ public final class SaltJoin extends JoinEditor {
       carry(carrier, hash, salt);
       writer.insert(using, using.end() - 1, ", {}", salt);
     }
-    Text by =
-        byRow ? Text.of("the whole row") : Text.names(hashed.stream().map(Names::last).toList(), 2);
+    Text by = label(variety);
     Text spread = target.label(hot);
     Text copied = target.label(hot.other());
     if (only == null) {
@@ -158,32 +143,6 @@ public final class SaltJoin extends JoinEditor {
     double most = rows == null || copied == null || copied == 0 ? MOST_SALTS : 2.0 * rows / copied;
     Decline.unless(most >= FEWEST_SALTS, "the sides are too close in size to copy one of them");
     return Integer.highestOneBit((int) Math.min(MOST_SALTS, most));
-  }
-
-  private List<String> hashedColumns(@Nullable Source carrier) {
-    List<Source> sources = carrier == null ? join.sources(hot) : List.of(carrier);
-    Set<Object> seen = new HashSet<>();
-    target.keys(hot).forEach(key -> seen.add(Value.of(key, script).identity()));
-    Set<Object> grouped =
-        Value.identities(scope.groupBy() == null ? List.of() : scope.steps().groupKeys(), script);
-    // Ids and times vary most within one key, and what is grouped by or looked up varies least.
-    Function<Node, Boolean> isDull = it -> !NameHints.isKey(it.name()) && !typeOf(it).isDated();
-    Function<Node, Boolean> isShared =
-        it -> grouped.contains(identity(it)) || !Binding.readsOnly(it, sources.get(0));
-    List<String> columns =
-        scope.node().columns().stream()
-            .filter(it -> scope.owner(it) != null && sources.contains(scope.owner(it)))
-            .filter(it -> !Binding.of(it, script).name().isEmpty())
-            .filter(it -> dialect.hasRowValues() || Binding.columnOf(it, script) != null)
-            .filter(it -> seen.add(identity(it)) && typeOf(it).canGroup())
-            .sorted(Comparator.comparing(isDull).thenComparing(isShared))
-            .limit(MOST_HASHED_COLUMNS)
-            .map(Node::text)
-            .toList();
-    Decline.unless(
-        !columns.isEmpty(),
-        "the query names no column of the large side but the key, so there is nothing to spread it by");
-    return columns;
   }
 
   /** USING takes only columns, so a table of the large side that no join pads carries the salt. */

@@ -84,7 +84,7 @@ public final class SplitOrJoin extends JoinEditor {
     if (!join.isInner()) {
       branches.add(unmatched(either, options));
     }
-    unite(branches, null, false);
+    unite(branches, null);
     return RewriteDraft.same(
         "Each alternative becomes a hash join instead of comparing every pair of rows; it reads both sides {} times.",
         branches.size());

@@ -84,6 +84,14 @@ final class Transcriber {
               && (isGenerated(origin) || isGenerated(origin - 1));
       source.append(byMacro && gap.contains("\n") && isOnOneLine(origin) ? " " : gap);
       if (slice != null) {
+        // On another warehouse, or after an upgrade, the macro may not start with a call.
+        Decline.unless(
+            !(i > 1
+                && wanted.get(i - 2).equalsIgnoreCase("SAFE")
+                && wanted.get(i - 1).equals(".")
+                && origin >= 0
+                && isGenerated(origin)),
+            "the edit is in text that a macro generates");
         copied.add(slice);
         source.append(alignment.template().source(), slice.start(), slice.end());
       } else {
@@ -239,7 +247,7 @@ final class Transcriber {
                           && node.end() <= to
                           && !node.all(Syntax.COLUMN).isEmpty());
       Decline.unless(!named || !change.isTraced() || !isValue(token) || !isVarying(i), UNTRACED);
-      if (!named && (isValue(token) || isVarying(i))) {
+      if (!named) {
         return new Copy(run.first, i - run.first, null);
       }
     }

@@ -22,6 +22,11 @@ record BigQueryForms() implements Forms {
   }
 
   @Override
+  public Sql choose(Object test, Object value, Object otherwise) {
+    return Sql.of("IF({}, {}, {})", test, value, otherwise);
+  }
+
+  @Override
   public Sql monthOf(Object time) {
     return Sql.of("DATE_TRUNC(CAST({} AS DATE), MONTH)", time);
   }
@@ -36,13 +41,13 @@ record BigQueryForms() implements Forms {
     return Sql.of("COALESCE({}, 0)", sum);
   }
 
-  /** ABS comes after MOD, since it fails on the smallest INT64. */
+  /** The low bits are never negative, where MOD keeps the sign. */
   @Override
   public Sql spread(List<?> values, int count) {
     return Sql.of(
-        "ABS(MOD(FARM_FINGERPRINT(TO_JSON_STRING({})), {}))",
+        "FARM_FINGERPRINT(TO_JSON_STRING({})) & {}",
         values.size() == 1 ? values.get(0) : Sql.of("STRUCT({})", Sql.list(values)),
-        count);
+        count - 1);
   }
 
   @Override

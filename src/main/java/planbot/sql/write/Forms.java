@@ -17,6 +17,9 @@ public interface Forms {
 
   Sql asFloat(Object value);
 
+  /** One value where a test holds, and else the other. */
+  Sql choose(Object test, Object value, Object otherwise);
+
   /** The first day of a date's or a timestamp's month. */
   Sql monthOf(Object time);
 
@@ -29,7 +32,7 @@ public interface Forms {
   /** A sum of sums, with the type that a sum of the values themselves has. */
   Sql asSum(Sql sum, Type values);
 
-  /** A number from 0 to below {@code count} that the values decide. It is never NULL. */
+  /** A number that the values decide, from 0 to below a power of two. It is never NULL. */
   Sql spread(List<?> values, int count);
 
   /** A key that differs for different values. */

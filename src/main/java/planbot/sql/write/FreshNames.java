@@ -49,7 +49,7 @@ final class FreshNames {
         stem.toLowerCase(Locale.ROOT)
             .replaceAll("[^a-z0-9]+", "_")
             .replaceAll("^_?(dbt_cte_)?[\\d_]*|_$", "");
-    String base = plain.isEmpty() ? "part" : plain.substring(0, Math.min(LONGEST, plain.length()));
+    String base = plain.isEmpty() ? "part" : shortened(plain);
     Set<String> taken = script.memory(Taken.class, () -> Taken.in(script)).names();
     String name = base;
     int suffix = nextSuffix.getOrDefault(base, 2);
@@ -62,6 +62,15 @@ final class FreshNames {
     }
     nextSuffix.put(base, suffix);
     return name;
+  }
+
+  /** Words go from before the last, which says what the thing is. */
+  private static String shortened(String name) {
+    int last = name.lastIndexOf('_');
+    int kept = name.lastIndexOf('_', LONGEST - (name.length() - last));
+    return name.length() <= LONGEST
+        ? name
+        : kept > 0 ? name.substring(0, kept) + name.substring(last) : name.substring(0, LONGEST);
   }
 
   FreshNames copy() {

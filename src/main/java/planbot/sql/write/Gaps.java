@@ -103,6 +103,17 @@ final class Gaps {
         above.find() ? above.start() : blanksBefore(script.text(), clause.start()), clause.end());
   }
 
+  /** Where a node ends, or else a comment that shares its line with nothing but the node. */
+  static int endWithComment(Node node, Script script) {
+    String text = script.text();
+    Matcher comment = LINE_COMMENT.matcher(text).region(node.end(), text.length());
+    boolean startsLine =
+        text.substring(text.lastIndexOf('\n', node.start()) + 1, node.start()).isBlank();
+    return startsLine && comment.lookingAt() && goesOn(comment.end(), script)
+        ? comment.end()
+        : node.end();
+  }
+
   static Splice cut(int start, int end) {
     return new Splice(start, end, start, Sql.NONE);
   }

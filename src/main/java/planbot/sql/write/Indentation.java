@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import planbot.sql.parse.Token;
@@ -19,6 +20,8 @@ final class Indentation {
           "SELECT|FROM|WHERE|HAVING|QUALIFY|LIMIT|UNION|INTERSECT|WINDOW|ROWS|(GROUP|ORDER|PARTITION) BY|EXCEPT (ALL|DISTINCT|SELECT)");
   private static final Pattern JOIN =
       Pattern.compile("JOIN|(LEFT|RIGHT|FULL|INNER|CROSS) (OUTER|JOIN)");
+
+  private static final Pattern BLOCK = Pattern.compile("\\{%[-+]?\\s*(end)?(if|for)\\b");
 
   private final Style style;
   private final Deque<Frame> frames = new ArrayDeque<>();
@@ -41,7 +44,9 @@ final class Indentation {
     String content;
     Part part = Part.CONTENT;
     boolean hasContent;
+    boolean isInBetween;
     int openBlocks;
+    int clauseStart;
 
     Frame(String closer, String inside, boolean isCase) {
       this.closer = closer;
@@ -62,6 +67,8 @@ final class Indentation {
     Token token = tokens.get(index);
     if (LineBreaks.closes(token) || frame.openBlocks > 0) {
       return frame.openBlocks > 0 ? null : frame.closer;
+    } else if (frame.isInBetween && token.is("AND")) {
+      return null;
     } else if (frame.isCase) {
       return frame.clauses + (token.is("WHEN") || token.is("ELSE") ? "" : style.indent());
     }
@@ -79,27 +86,50 @@ final class Indentation {
     Frame frame = frames.element();
     Token token = tokens.get(index);
     Part part = part(tokens, index);
+    frame.isInBetween = token.is("BETWEEN") || (frame.isInBetween && !token.is("AND"));
     if (LineBreaks.opens(token)) {
       frames.push(new Frame(line, line + style.indent(), token.is("CASE")));
+      frames.element().clauseStart = frame.clauseStart;
     } else if (LineBreaks.closes(token) && frames.size() > 1) {
       frames.pop();
+      frames.element().clauseStart =
+          frames.element().part == Part.WITH ? token.start() : clauseStart();
     } else if (part != Part.CONTENT) {
       frame.part = part;
+      frame.clauseStart = part == Part.ON ? frame.clauseStart : token.start();
       frame.hasContent = false;
       frame.clauses =
           startsLine && (part == Part.WITH || token.is("SELECT")) ? line : frame.clauses;
       frame.joins = part == Part.JOIN ? line : part == Part.ON ? frame.joins : null;
       boolean level = part == Part.ON && startsLine && !style.indentsOnTerms();
       frame.content = level ? line : line + style.indent();
+    } else if (frame.part == Part.WITH) {
+      frame.clauseStart = token.start();
     } else if (startsLine && !frame.hasContent) {
       frame.hasContent = true;
       frame.content = line;
     }
   }
 
-  /** A block of the template starts, or with -1 ends. Its lines may or may not be a step deeper. */
-  void block(int change) {
-    frames.element().openBlocks = Math.max(0, frames.element().openBlocks + change);
+  /** Where the clause or the join that holds the last token starts. */
+  int clauseStart() {
+    return frames.element().clauseStart;
+  }
+
+  /** The lines in a block of the template may or may not be a step deeper. */
+  void passRemark(Token token, String text) {
+    Matcher block = BLOCK.matcher(text).region(token.start(), token.end());
+    if (block.lookingAt()) {
+      int change = block.group(1) == null ? 1 : -1;
+      frames.element().openBlocks = Math.max(0, frames.element().openBlocks + change);
+    }
+  }
+
+  /** Whether a token is a comment or a tag that gives no text. */
+  static boolean isRemark(Token token, String text) {
+    return token.kind() == Token.Kind.COMMENT
+        || text.startsWith("{%", token.start())
+        || text.startsWith("{#", token.start());
   }
 
   private Part part(List<Token> tokens, int index) {

@@ -19,6 +19,7 @@ final class LineBreaks {
   private static final Pattern OPENS_CLAUSE =
       Pattern.compile(
           "(?i)\\s*(select|where|having|qualify|group|order|partition|when|else|from|((left|right|full|inner|cross|outer) )*join)\\b");
+  private static final Pattern OPENS_SOURCE = Pattern.compile("(?i)\\s*(from|(\\w+ ){0,2}join)\\b");
   private static final Pattern OPENS_ON = Pattern.compile("(?i)\\s*on\\b");
   private static final Pattern NEXT_TERM = Pattern.compile("(?i)[ \\t\\r]*\\n([ \\t]*+)and\\b");
   private static final Pattern COMPARISON = Pattern.compile("[<>!]?=|<>|[<>]|BETWEEN");
@@ -120,6 +121,7 @@ final class LineBreaks {
         outer.stream().filter(i -> places[i] == loosest && loosest != Place.NONE).toList();
     int content = lead.isBlank() && opensClause ? afterKeyword(from, to) : to;
     List<Integer> group = longestGroup(from, to, level);
+    List<Integer> alias = outer.stream().filter(i -> tokens.get(i).is("AS")).toList();
     // The only item of a select list starts on the line of its SELECT.
     boolean isLone = tokens.get(from).is("SELECT");
     if (loosest.compareTo(Place.THEN) <= 0) {
@@ -137,6 +139,10 @@ final class LineBreaks {
           lead,
           indent,
           loosest == Place.CLAUSE ? indent : linesUp ? term.group(1) : deeper);
+    } else if (!alias.isEmpty()
+        && OPENS_SOURCE.matcher(head).lookingAt()
+        && fits(from, alias.get(0), lead.length())) {
+      split(from, to, alias, lead, indent, deeper);
     } else if (content < to
         && (loosest == Place.COMMA || !(isLone || loosest == Place.AND || loosest == Place.OR))) {
       split(from, to, List.of(content), lead, indent, deeper);
@@ -148,14 +154,13 @@ final class LineBreaks {
             || (fits(from, cuts.get(0), lead.length()) && fits(cuts.get(0), to, next.length())))) {
       split(from, to, cuts, lead, indent, next);
     } else if (!group.isEmpty()) {
+      boolean fitsInside = fits(group.get(0), group.get(group.size() - 1), deeper.length());
+      group = fitsInside ? group : innermost(group, from, lead);
       int closer = group.get(group.size() - 1);
       split(from, closer, group.subList(0, group.size() - 1), lead, indent, deeper);
       split(closer, to, List.of(closer), indent, indent, indent);
-    } else {
-      List<Integer> alias = outer.stream().filter(i -> tokens.get(i).is("AS")).toList();
-      if (!alias.isEmpty()) {
-        split(from, to, alias, lead, indent, next);
-      }
+    } else if (!alias.isEmpty()) {
+      split(from, to, alias, lead, indent, next);
     }
   }
 
@@ -220,6 +225,22 @@ final class LineBreaks {
             .boxed()
             .toList();
     return starts.size() > 1 ? starts : List.of();
+  }
+
+  /** Calls that only wrap another share their lines, so that they make no staircase. */
+  private List<Integer> innermost(List<Integer> group, int from, String lead) {
+    int inner = group.get(0);
+    int closer = group.get(group.size() - 1);
+    if (!tokens.get(closer).is(")")
+        || closer - inner < 4
+        || tokens.get(inner).is("STRUCT")
+        || !tokens.get(inner + 1).is("(")
+        || end(inner) < start(inner + 1)
+        || !fits(from, inner + 2, lead.length())) {
+      return group;
+    }
+    boolean wraps = IntStream.range(inner + 2, closer - 1).allMatch(i -> depths[i] > depths[inner]);
+    return wraps ? innermost(List.of(inner + 2, closer - 1), from, lead) : group;
   }
 
   /** The first token after the keywords that open a clause; {@code to} if they stay with it. */

@@ -1,6 +1,7 @@
 package planbot.sql.write;
 
 import static java.util.Objects.requireNonNullElse;
+import static planbot.sql.write.Indentation.isRemark;
 
 import com.github.difflib.DiffUtils;
 import com.github.difflib.patch.AbstractDelta;
@@ -10,8 +11,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,18 +27,16 @@ import planbot.sql.parse.Token;
 /**
  * Lays out the lines that a patch adds to a file of templated SQL. What is copied from elsewhere
  * was laid out for another place, and a template's lines have other lengths than the SQL's. Only
- * blanks and the case of reserved words change.
+ * blanks and the case of keywords and functions change.
  */
 public final class NewLines {
-  private static final Pattern TERM = Pattern.compile("(?is)\\s*(and|or)\\s.*");
-  private static final Pattern TERMS_START = Pattern.compile("(?is)\\s*(where|having)\\s.*");
   private static final Pattern OPERATOR = Pattern.compile("[<>!]?=|<>|\\|\\||/");
   private static final Pattern OPEN_CASE = Pattern.compile("(?i)case\\b(?!.*\\bend\\b)");
-  private static final Pattern BLOCK = Pattern.compile("\\{%[-+]?\\s*(end)?(if|for)\\b");
 
   /** More lines than these of someone else's are not indented anew. */
-  private static final int MOST_MOVED_TERMS = 6;
+  private static final int MOST_MOVED_LINES = 6;
 
+  private final String original;
   private final Dialect dialect;
   private final UnaryOperator<String> masked;
   private final Style style;
@@ -49,28 +48,34 @@ public final class NewLines {
   private final Set<Integer> grown = new HashSet<>();
 
   private NewLines(String before, String after, Dialect dialect, UnaryOperator<String> masked) {
+    original = before;
     this.dialect = dialect;
     this.masked = masked;
-    style = Style.of(masked.apply(before), dialect).narrowest();
+    String plain = masked.apply(before);
+    style = Margins.bestFit(before, Lexer.tokens(plain, dialect), Style.of(plain, dialect));
     List<String> lines = List.of(after.split("\n", -1));
     for (AbstractDelta<String> delta :
         DiffUtils.diff(List.of(before.split("\n", -1)), lines).getDeltas()) {
       List<String> replaced = new ArrayList<>(delta.getSource().getLines());
       for (int i = delta.getTarget().getPosition(); i <= delta.getTarget().last(); i++) {
-        String start = start(lines.get(i));
+        String line = lines.get(i);
         String old =
-            replaced.stream().filter(line -> start(line).equals(start)).findFirst().orElse(null);
+            replaced.stream()
+                .filter(
+                    each ->
+                        start(each).equals(start(line))
+                            || (each.strip().equals(line.strip()) && !fits(each)))
+                .findFirst()
+                .orElse(null);
         if (old == null) {
           added.add(i);
-        } else if (replaced.remove(old) && old.stripTrailing().length() <= style.width()) {
+        } else if (replaced.remove(old) && fits(old)) {
           grown.add(i);
         }
       }
     }
     indented.addAll(added);
-    added.stream()
-        .filter(i -> TERM.matcher(lines.get(i)).matches())
-        .forEach(i -> alignTerms(lines, i));
+    alignWithNeighbours(Margins.of(after, Lexer.tokens(masked.apply(after), dialect), style));
     grown.addAll(added);
   }
 
@@ -81,25 +86,47 @@ public final class NewLines {
     return new NewLines(before, spaced, dialect, masked).broken(spaced);
   }
 
+  /** One that was too long already stays whole, wherever it is moved. */
+  private boolean fits(String line) {
+    return line.stripTrailing().length() <= style.width();
+  }
+
   /** A line's indentation and first word, by which an edited line is known. */
   private static String start(String line) {
     return line.replaceFirst("(?s)^(\\s*\\W*\\w*).*", "$1");
   }
 
-  /** A new term could neither stand apart from its neighbours, nor share a wrong indentation. */
-  private void alignTerms(List<String> lines, int line) {
-    int first = line;
-    int last = line;
-    while (first > 0 && TERM.matcher(lines.get(first - 1)).matches()) {
-      first--;
-    }
-    while (last + 1 < lines.size() && TERM.matcher(lines.get(last + 1)).matches()) {
-      last++;
-    }
-    if (first > 0
-        && last - first <= MOST_MOVED_TERMS
-        && TERMS_START.matcher(lines.get(first - 1)).matches()) {
-      IntStream.rangeClosed(first, last).forEach(indented::add);
+  /**
+   * A new line could neither stand apart from its neighbours, nor share a wrong indentation. So a
+   * few of them move, and to many, or to a clause that is itself out of place, it gives way. One
+   * that is the odd one out stays as it is.
+   */
+  private void alignWithNeighbours(List<Margins.Line> lines) {
+    Set<Integer> misfits =
+        lines.stream()
+            .filter(line -> !line.fits())
+            .map(Margins.Line::number)
+            .filter(line -> !added.contains(line))
+            .collect(Collectors.toSet());
+    Map<Integer, Integer> ends = new TreeMap<>();
+    lines.forEach(line -> ends.put(line.clause(), line.number()));
+    for (int head :
+        lines.stream()
+            .filter(line -> added.contains(line.number()) && line.clause() < line.number())
+            .map(Margins.Line::clause)
+            .distinct()
+            .toList()) {
+      List<Integer> inside =
+          IntStream.rangeClosed(head + 1, ends.getOrDefault(head, head)).boxed().toList();
+      long wrong = inside.stream().filter(misfits::contains).count();
+      if (2 * wrong < inside.stream().filter(line -> !added.contains(line)).count()) {
+        continue;
+      }
+      if (wrong > MOST_MOVED_LINES || (wrong > 0 && misfits.contains(head))) {
+        inside.forEach(indented::remove);
+      } else if (wrong > 0) {
+        indented.addAll(inside);
+      }
     }
   }
 
@@ -116,11 +143,12 @@ public final class NewLines {
       int line = numbered.line(token.start()) - 1;
       int lineStart = text.lastIndexOf('\n', token.start()) + 1;
       boolean startsLine = i == 0 || tokens.get(i - 1).end() <= lineStart;
-      Matcher block = BLOCK.matcher(text).region(token.start(), token.end());
+
       if (startsLine && i > 0 && runsOn(tokens, i, numbered)) {
         edits.replace(tokens.get(i - 1).end(), token.start(), " ");
       } else if (startsLine) {
-        boolean moves = indented.contains(line) && next < code.size() && !block.lookingAt();
+        boolean moves =
+            indented.contains(line) && next < code.size() && !text.startsWith("{%", token.start());
         indent = text.substring(lineStart, token.start());
         indent = moves ? requireNonNullElse(depth.wanted(code, next), indent) : indent;
         edits.replace(lineStart, token.start(), indent);
@@ -132,17 +160,14 @@ public final class NewLines {
       } else if (added.contains(line)) {
         space(tokens.get(i - 1), token, text, edits);
       }
-      if (block.lookingAt()) {
-        depth.block(block.group(1) == null ? 1 : -1);
-      } else if (!isRemark(token, text)) {
+      if (isRemark(token, text)) {
+        depth.passRemark(token, text);
+      } else {
         depth.pass(code, next++, indent, startsLine);
       }
       boolean isField = i > 0 && tokens.get(i - 1).is(".");
-      if (added.contains(line) && !isField && isKeyword(token, text)) {
-        edits.replace(
-            token.start(),
-            token.end(),
-            style.lowerKeywords() ? token.key().toLowerCase(Locale.ROOT) : token.key());
+      if (added.contains(line) && !isField && token.kind() == Token.Kind.WORD) {
+        recase(token, text, edits);
       }
     }
     return edits.apply();
@@ -167,17 +192,18 @@ public final class NewLines {
             && tokens.get(index + 1).is("FROM");
   }
 
-  /** Some reserved words are functions too, whose case is a habit of its own. */
-  private boolean isKeyword(Token token, String text) {
-    return token.kind() == Token.Kind.WORD
-        && Keywords.isReserved(token.key(), dialect)
-        && !text.startsWith("(", token.end());
-  }
-
-  private static boolean isRemark(Token token, String text) {
-    return token.kind() == Token.Kind.COMMENT
-        || text.startsWith("{%", token.start())
-        || text.startsWith("{#", token.start());
+  /** A function that the file calls may be the user's own, whose name has only one spelling. */
+  private void recase(Token word, String text, Edits edits) {
+    boolean isCall = text.startsWith("(", word.end());
+    boolean isOurs =
+        isCall
+            ? !original.contains(text.substring(word.start(), word.end() + 1))
+            : Keywords.isReserved(word.key(), dialect);
+    if (isOurs) {
+      boolean lower = isCall && !word.is("STRUCT") ? style.lowerFunctions() : style.lowerKeywords();
+      edits.replace(
+          word.start(), word.end(), lower ? word.key().toLowerCase(Locale.ROOT) : word.key());
+    }
   }
 
   private static void space(Token before, Token after, String text, Edits edits) {

@@ -29,6 +29,11 @@ record RedshiftForms() implements Forms {
   }
 
   @Override
+  public Sql choose(Object test, Object value, Object otherwise) {
+    return Sql.of("CASE WHEN {} THEN {} ELSE {} END", test, value, otherwise);
+  }
+
+  @Override
   public Sql monthOf(Object time) {
     return Sql.of("DATE_TRUNC('month', {})", time);
   }

@@ -70,7 +70,12 @@ final class Renderer {
       attachedAt = out.length();
       write(attached.inner(), base);
     } else if (sql instanceof Sql.Grouped grouped) {
-      write(isLoose(grouped) ? Sql.of("({})", grouped.inner()) : grouped.inner(), base);
+      Sql inner = grouped.inner();
+      write(
+          !isLoose(grouped)
+              ? inner
+              : alone(inner).contains("\n") ? Sql.nested(inner) : Sql.of("({})", inner),
+          base);
     } else if (sql instanceof Sql.On on) {
       List<Sql> terms =
           on.terms().stream().map(on.terms().size() > 1 ? Sql::term : Sql::part).toList();

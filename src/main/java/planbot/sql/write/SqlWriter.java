@@ -105,7 +105,7 @@ public final class SqlWriter {
   }
 
   public String stem(Source source, String suffix) {
-    return shortLabel(source) + "_" + suffix;
+    return shortLabel(source).replace(suffix + "_", "") + "_" + suffix;
   }
 
   /** Without a prefix such as dbt's {@code stg_shop__}, and no more words than fit a short name. */
@@ -148,8 +148,10 @@ public final class SqlWriter {
     insert(node, node.end(), template, parts);
   }
 
+  /** A comment goes too, if the two have their line to themselves. */
   public void remove(Node node) {
-    remove(node, node.start(), node.end());
+    touch(node);
+    remove(node, node.start(), Gaps.endWithComment(node, script));
   }
 
   /** Removes a span with the blanks before it, unless those end a comment. */
@@ -163,18 +165,19 @@ public final class SqlWriter {
     remove(join.keyword(), join.keyword().start(), join.node().end());
   }
 
-  /** Gives a join another ON, in the place of its ON or its USING. */
-  public void replaceCondition(Join join, Sql condition) {
+  /** Adds a term to a join's ON, which it spells out in the place of a USING. */
+  public void addToCondition(Join join, Sql term) {
     Node on = join.on();
     if (on != null) {
-      replace(on.value(), condition);
-    } else {
-      replace(
-          join.keyword(),
-          join.operand(Join.Side.RIGHT).end(),
-          join.node().end(),
-          Sql.of(" ON {}", condition));
+      addTerm(on, term);
+      return;
     }
+    Stream<Sql> keys = join.equalities().stream().map(it -> Sql.equal(it.left(), it.right()));
+    replace(
+        join.keyword(),
+        join.operand(Join.Side.RIGHT).end(),
+        join.node().end(),
+        Sql.on(Stream.concat(keys, Stream.of(term)).toList()));
   }
 
   /** Takes some elements out of a list with commas, such as a select list or a WITH. */
@@ -194,7 +197,12 @@ public final class SqlWriter {
 
   /** Puts several items in the place of one. */
   public void replaceItem(Node item, List<?> items) {
-    replace(item, Sql.join(commaAfter(item), items));
+    Node select = item.parent().parent();
+    if (item.parent().children().size() == 1 && item.line() == select.line()) {
+      replace(select, Gaps.blanksBefore(script.text(), item.start()), item.end(), Sql.items(items));
+    } else {
+      replace(item, Sql.join(commaAfter(item), items));
+    }
   }
 
   /** Leaves more columns out of a star. */
@@ -305,6 +313,12 @@ public final class SqlWriter {
       inside.addAll(Gaps.comments(start, end, inside, script.scriptOf(anchor)));
     }
     return new Sql.Copy(anchor, start, end, inside);
+  }
+
+  /** Those on the lines just above a clause, which go if the clause does. */
+  public List<Sql> commentsAbove(Node clause) {
+    return comments(
+        clause, Gaps.cutClause(clause, script.scriptOf(clause)).start(), clause.start());
   }
 
   /** The line comments in a span, for new SQL that takes its place. Each must end its line. */

@@ -107,8 +107,8 @@ public record Style(
         text.contains("\r\n") ? "\r\n" : "\n");
   }
 
-  /** With the width that linters ask for by default. */
-  Style narrowest() {
+  /** With this indentation, and the width that linters ask for by default. */
+  Style indented(String indent, boolean indentsOnTerms) {
     return new Style(
         lowerKeywords,
         lowerFunctions,

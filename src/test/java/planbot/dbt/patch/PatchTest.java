@@ -153,6 +153,35 @@ class PatchTest {
   }
 
   @Test
+  void aMacroIsNotRepeatedWhereOurOwnListSpellsItByChance() throws Exception {
+    String model =
+        "with latest as (select k %s, max(v) as v, min(v) as w from %s group by 1, 2)\n"
+            + "select p.id from %s p join latest on p.k = latest.k and p.src = latest.src";
+
+    String patched =
+        patched(
+            "salt-join",
+            model.formatted("{{ by_source() }}", "{{ ref('orders') }}", "{{ ref('people') }}"),
+            model.formatted(", src", "dwh.marts.orders", "dwh.marts.people"));
+
+    assertThat(patched).containsOnlyOnce("by_source");
+  }
+
+  @Test
+  void theCommentAboveARemovedQualifyMovesWithItsWork() throws Exception {
+    dialect = Dialect.BIGQUERY;
+    String model =
+        "select k, v\nfrom %s\n-- The latest of each\nqualify row_number() over (partition by k order by at_time desc) = 1";
+
+    assertThat(
+            patched(
+                "array-agg-dedup",
+                model.formatted("{{ ref('orders') }}"),
+                model.formatted("dwh.marts.orders")))
+        .containsPattern("-- The latest of each\\s+select array_agg");
+  }
+
+  @Test
   void declinesAFileThatHasChangedSinceTheManifest() {
     project.model(
         "m",

@@ -47,6 +47,40 @@ class NewSqlTest {
   }
 
   @Test
+  void callsThatOnlyWrapAnotherShareTheirLines() {
+    String argument = "a_column_with_a_name_that_is_long_enough_to_fill_nearly_all_of_a_line";
+
+    assertThat(laidOut("SELECT 1\n", "SELECT TO_HEX(MD5(TRIM(" + argument + "))) AS k"))
+        .isEqualTo("SELECT TO_HEX(MD5(TRIM(\n    " + argument + "\n))) AS k");
+  }
+
+  @Test
+  void aFewTermsThatAreOutOfPlaceMoveWithANewOneAndNoOtherLineDoes() {
+    String head =
+        "with a as (\n    select\n        x,\n       y,\n        z\n    from t\n    join u\n";
+    String before = head + "      on t.x = u.x\n)\nselect * from a\n";
+
+    assertThat(laidOut(before, before.replace("u.x\n", "u.x\n      and t.y = u.y\n")))
+        .startsWith(head + "        on t.x = u.x\n            and t.y = u.y\n)");
+  }
+
+  @Test
+  void onlyOurOwnFunctionsTakeTheFilesCase() {
+    String before = "SELECT\n    SUM(a),\n    MAX(b),\n    myUdf(c)\nFROM t\n";
+
+    assertThat(laidOut(before, before.replace("(c)\n", "(c),\n    any_value(myUdf(d))\n")))
+        .contains("    ANY_VALUE(myUdf(d))\n");
+  }
+
+  @Test
+  void aLongNameKeepsItsLastWord() {
+    SqlWriter writer = new SqlWriter(Script.parse("SELECT 1", Dialect.BIGQUERY));
+
+    assertThat(writer.fresh("complete_monthly_ridership_with_adjustments_and_estimates_totals"))
+        .isEqualTo("complete_monthly_ridership_with_totals");
+  }
+
+  @Test
   void aNewTermLeavesACommentOnItsOwnLine() {
     Script script =
         Script.parse("SELECT k\nFROM t\nWHERE v > 0 -- refunds\nGROUP BY k", Dialect.BIGQUERY);
