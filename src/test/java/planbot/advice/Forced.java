@@ -12,6 +12,7 @@ import planbot.advice.keys.KeyUniqueness;
 import planbot.advice.law.Laws;
 import planbot.advice.law.Waste;
 import planbot.advice.offer.Remedies;
+import planbot.advice.rewrite.BucketRangeJoin;
 import planbot.advice.rewrite.FilterNullKey;
 import planbot.advice.rewrite.SaltJoin;
 import planbot.diagnosis.Cause;
@@ -85,22 +86,15 @@ public final class Forced {
     return attempts;
   }
 
-  /** As if a plan had said that each join's right side is the larger. */
+  /** As if a plan had said that each join's right side is the larger, or that both are large. */
   static List<Attempt> withLargerRightSide(String sql, Dialect dialect, Catalog catalog) {
     Query query = query(sql, dialect, catalog);
     List<Attempt> attempts = new ArrayList<>();
     for (Site.Kind kind : List.of(Site.Kind.JOIN, Site.Kind.LOOP_JOIN)) {
       for (Target join : Targets.of(kind, query.script())) {
-        List<Target.Input> inputs =
-            IntStream.range(0, 2)
-                .mapToObj(
-                    i ->
-                        new Target.Input(
-                            join.inputs().get(i).relation(),
-                            join.inputs().get(i).keys(),
-                            new Site.Side(List.of(), List.of(), 1 + i * 1_000L, 99, false)))
-                .toList();
-        Target sized = new Target(join.kind(), join.node(), join.scope(), inputs);
+        Target sized = sized(join, 1, 1_001);
+        attempts.add(attempt(BucketRangeJoin.REMEDY, query, sized(join, 1_000_000, 50_000)));
+        attempts.add(attempt(BucketRangeJoin.REMEDY, query, sized(join, 50_000, 1_000_000)));
         rewrites().stream()
             .filter(
                 remedy ->
@@ -110,6 +104,19 @@ public final class Forced {
       }
     }
     return attempts;
+  }
+
+  static Target sized(Target join, long... rows) {
+    List<Target.Input> inputs =
+        IntStream.range(0, 2)
+            .mapToObj(
+                i ->
+                    new Target.Input(
+                        join.inputs().get(i).relation(),
+                        join.inputs().get(i).keys(),
+                        new Site.Side(List.of(), List.of(), rows[i], 99, false)))
+            .toList();
+    return new Target(join.kind(), join.node(), join.scope(), inputs);
   }
 
   public static Attempt first(String id, String sql, Dialect dialect) {

@@ -7,7 +7,13 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import planbot.advice.rewrite.BucketRangeJoin;
+import planbot.diagnosis.Query;
 import planbot.diagnosis.Rewrite;
+import planbot.locate.Target;
+import planbot.locate.Targets;
+import planbot.plan.Site;
+import planbot.sql.Catalog;
 import planbot.sql.Dialect;
 import planbot.sql.Edits;
 import planbot.sql.Node;
@@ -149,6 +155,28 @@ SELECT l.n FROM limits l LIMIT 1 | SAME
         .filteredOn(it -> it.rewrite() != null && it.rewrite().id().equals("salt-join"))
         .isNotEmpty()
         .noneMatch(it -> it.rewrite().sql().matches("(?s).*FNV_HASH\\(\\w\\.id\\).*"));
+  }
+
+  @Test
+  void manyRangesMeetSpansFirstAndAFewDoNot() {
+    Query query =
+        Forced.query(
+            "SELECT e.id FROM e JOIN r ON CAST(e.n AS BIGINT) BETWEEN CAST(r.low AS BIGINT) AND CAST(r.high AS BIGINT)",
+            Dialect.BIGQUERY,
+            Catalog.EMPTY);
+    Target join = Targets.of(Site.Kind.LOOP_JOIN, query.script()).get(0);
+
+    assertThat(
+            Forced.attempt(BucketRangeJoin.REMEDY, query, Forced.sized(join, 9_000_000, 400_000))
+                .rewrite()
+                .sql())
+        .contains("e_spans");
+    assertThat(
+            Forced.attempt(BucketRangeJoin.REMEDY, query, Forced.sized(join, 9_000_000, 400))
+                .rewrite()
+                .sql())
+        .contains("e_buckets")
+        .doesNotContain("spans");
   }
 
   @Test

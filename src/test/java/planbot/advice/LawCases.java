@@ -316,7 +316,11 @@ final class LawCases {
               "SELECT p.id, a.value AS colour, b.value AS size FROM shop.products p LEFT JOIN shop.traits a ON a.id = p.id AND a.name = 'colour' LEFT JOIN shop.traits b ON b.id = p.id AND b.name = 'size'",
               "traits b",
               "sizes b"),
-          new Case("drop-distinct", "SELECT DISTINCT * FROM shop.events", "*", "kind"),
+          new Case(
+              "drop-distinct",
+              "SELECT DISTINCT * FROM shop.events JOIN shop.kinds USING (kind)",
+              "*",
+              "kind"),
           new Case(
               "approx-quantiles",
               "SELECT id, PERCENTILE_CONT(amount, 0.5) OVER (PARTITION BY kind) AS median FROM shop.events",
@@ -414,7 +418,91 @@ QUALIFY ROW_NUMBER() OVER (PARTITION BY e.customer_id ORDER BY e.created_at DESC
 SELECT a.order_id, (SELECT MAX(b.order_id) FROM shop.orders b WHERE b.customer_id = a.customer_id AND b.order_id < a.order_id) AS previous_id
 FROM shop.orders a""",
               "b.customer_id = a.customer_id AND b.order_id < a.order_id",
-              "b.total > 0"));
+              "b.total > 0"),
+          new Case(
+              "sargable-range",
+"""
+SELECT event_id FROM shop.events
+WHERE event_date IN (SELECT day FROM shop.reloads)""",
+              "event_date IN",
+              "customer_id IN"),
+          new Case(
+              "carry-bound",
+"""
+WITH pings AS (SELECT * FROM shop.positions)
+SELECT t.trip_id, p.speed
+FROM shop.trips t
+JOIN pings p ON p.van = t.van AND p.sent_at BETWEEN t.left_at AND t.arrived_at
+WHERE t.day = '2026-03-01'""",
+              "t.day =",
+              "t.day >"),
+          new Case(
+              "partition-filter",
+"""
+WITH fees AS (SELECT payment_id, fee, batch_date FROM shop.payments)
+SELECT o.order_id, fees.fee
+FROM shop.sales o
+JOIN fees ON fees.payment_id = o.payment_id
+WHERE o.batch_date BETWEEN '2026-03-01' AND '2026-03-02'""",
+              "fee, batch_date",
+              "fee"),
+          new Case(
+              "restrict-to-keys",
+"""
+WITH steps AS (SELECT van, LAG(speed) OVER (PARTITION BY van ORDER BY sent_at) AS earlier FROM shop.positions)
+SELECT earlier FROM steps WHERE van IN (SELECT van FROM shop.vans WHERE depot = 'north')""",
+              "van IN",
+              "van NOT IN"),
+          new Case(
+              "join-to-exists",
+"""
+SELECT DISTINCT e.customer_id
+FROM shop.events e, UNNEST(e.tags) AS tag
+WHERE tag.name = 'sale'""",
+              "e.customer_id",
+              "e.customer_id, tag.added_at"),
+          new Case(
+              "pre-aggregate",
+"""
+SELECT o.shop, COUNT(DISTINCT i.sku) AS skus, COUNT(DISTINCT c.code) AS codes
+FROM shop.orders o, UNNEST(o.items) AS i, UNNEST(o.coupons) AS c
+GROUP BY 1""",
+              "o.coupons",
+              "i.coupons"),
+          new Case(
+              "pre-aggregate",
+"""
+SELECT e.event_id, MAX(IF(p.name = 'page', p.value, NULL)) AS page
+FROM shop.events e, UNNEST(e.params) AS p
+GROUP BY 1""",
+              "e.event_id",
+              "e.customer_id"),
+          new Case(
+              "running-total",
+"""
+SELECT d.day, SUM(o.total) AS to_date
+FROM shop.days d
+JOIN shop.orders o ON o.day <= d.day
+GROUP BY 1""",
+              "SUM(o.total)",
+              "COUNT(DISTINCT o.customer_id)"),
+          new Case(
+              "reshape-join",
+"""
+SELECT p.van, MIN(ST_DISTANCE(p.place, s.place)) AS metres
+FROM shop.positions p
+CROSS JOIN shop.stores s
+GROUP BY 1""",
+              "CROSS JOIN shop.stores s",
+              "JOIN shop.stores s ON ST_DWITHIN(p.place, s.place, 500)"),
+          new Case(
+              "split-or-join",
+"""
+SELECT e.event_id, c.name
+FROM shop.events e
+JOIN shop.customers c ON CASE WHEN e.is_guest THEN c.email = e.email ELSE c.id = e.customer_id END""",
+              "c.email = e.email",
+              "c.id = e.customer_id AND c.is_guest"));
 
   private LawCases() {}
 }

@@ -308,10 +308,16 @@ public final class WastefulQueries {
         + pick(
             "SELECT k, SUM(v) AS n FROM facts GROUP BY k",
             "SELECT k, COUNT(*) OVER (PARTITION BY " + pick("k", "k, j", "j") + ") AS n FROM facts")
-        + ") SELECT few.w, every.n FROM few "
-        + pick("JOIN", "LEFT JOIN", "RIGHT JOIN")
-        + " every "
-        + pick("USING (k)", "ON every.k = few.k");
+        + (random.nextInt(3) == 0
+            ? ") SELECT n FROM every WHERE k "
+                + pick("IN", "IN", "NOT IN")
+                + " (SELECT "
+                + pick("k", "w", "MAX(k)")
+                + " FROM few)"
+            : ") SELECT few.w, every.n FROM few "
+                + pick("JOIN", "LEFT JOIN", "RIGHT JOIN")
+                + " every "
+                + pick("USING (k)", "ON every.k = few.k"));
   }
 
   private String siblingAggregates() {

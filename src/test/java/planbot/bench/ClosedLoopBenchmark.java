@@ -17,7 +17,8 @@ import planbot.sql.Dialect;
 /**
  * PostgreSQL's measured plan of a slow query goes to planbot as a Redshift run, with the tables'
  * definitions. planbot's first rewrite is run beside the original and a tailored fix, and what it
- * was said to save is set against what it saved. An argument picks the queries whose names hold it.
+ * was said to save is set against what it saved. An argument picks the queries whose names match
+ * it.
  */
 public final class ClosedLoopBenchmark {
   /** Two runs of one plan differ by this much. */
@@ -44,7 +45,9 @@ public final class ClosedLoopBenchmark {
                   ModelSlowQueries.ALL,
                   ReportSlowQueries.ALL)
               .flatMap(List::stream)
-              .filter(slow -> arguments.length == 0 || slow.name().contains(arguments[0]))
+              .filter(
+                  slow ->
+                      arguments.length == 0 || slow.name().matches(".*(" + arguments[0] + ").*"))
               .toList();
       ClosedLoopBenchmark score = new ClosedLoopBenchmark();
       for (SlowQueries.Case slow : chosen) {
@@ -80,6 +83,9 @@ public final class ClosedLoopBenchmark {
           original.ms / tailored.ms,
           offered.stream().map(Suggestion::id).toList());
       return;
+    }
+    if (Boolean.getBoolean("verbose")) {
+      System.out.println(first.rewrite().sql() + "\n" + analyzed(engine, first.rewrite().sql()));
     }
     Timed ours = time(engine, first.rewrite().sql());
     assertThat(ours.rows).as(first.rewrite().sql()).isEqualTo(original.rows);

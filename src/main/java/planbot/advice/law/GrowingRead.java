@@ -3,20 +3,26 @@ package planbot.advice.law;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import planbot.advice.Remedy;
 import planbot.advice.storage.PartitionFilter;
 import planbot.diagnosis.Cause;
 import planbot.diagnosis.Query;
 import planbot.diagnosis.Text;
+import planbot.rule.sql.TriangularJoin;
 import planbot.sql.Binding;
 import planbot.sql.ColumnLineage;
+import planbot.sql.Comparison;
 import planbot.sql.Dml;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
@@ -27,20 +33,27 @@ import planbot.sql.Source;
 import planbot.sql.Subquery;
 import planbot.sql.TableDefinition;
 import planbot.sql.Usage;
+import planbot.sql.Value;
 import planbot.sql.fact.Bounds;
+import planbot.sql.fact.Descent;
 import planbot.sql.fact.NameHints;
+import planbot.sql.fact.Needs;
+import planbot.sql.fact.Types;
 
 /**
- * With no catalog: a read that grows with every run, in a statement whose other reads move with the
- * clock or a parameter.
+ * With no catalog: a read that grows with every run, in a statement whose other reads keep to a
+ * window of time.
  */
 final class GrowingRead implements Law {
+  private static final Pattern DAY = Pattern.compile("(\\d{4})-?(\\d\\d)-?\\d\\d");
+  private static final int MOST_MONTHS = 1;
+
   @Override
   public Stream<Waste> find(Query query) {
     Script script = requireNonNull(query.script());
     List<TableRead> reads = TableRead.in(script);
-    Set<ColumnLineage.Column> recent = new LinkedHashSet<>();
-    reads.forEach(read -> movingStarts(read).forEach(bound -> recent.add(bound.column())));
+    Set<ColumnLineage.Column> windowed = new LinkedHashSet<>();
+    reads.forEach(read -> windowStarts(read).forEach(bound -> windowed.add(bound.column())));
     // Among several tables, a bare name's table is not known.
     Set<Object> unplaced = new HashSet<>();
     for (Scope scope : script.scopes()) {
@@ -51,14 +64,22 @@ final class GrowingRead implements Law {
           .filter(column -> Binding.columnOf(column, scope.script()) == null)
           .forEach(column -> unplaced.add(List.of(scope, column.name())));
     }
+    if (windowed.isEmpty() && unplaced.isEmpty()) {
+      return Stream.empty();
+    }
+    List<Tie> ties =
+        script.scopes().stream()
+            .flatMap(scope -> scope.joins().stream())
+            .flatMap(join -> ties(join, windowed, unplaced))
+            .toList();
     List<String> written = Dml.written(script);
     return Law.each(
-        recent.isEmpty() && unplaced.isEmpty() ? List.<TableRead>of() : reads,
+        reads,
         read -> {
           TableDefinition known = read.table().definition();
           Scope scope = read.reader().scope();
           if ((known != null && known.hasKnownLayout())
-              || movingStarts(read).findAny().isPresent()
+              || windowStarts(read).findAny().isPresent()
               || !scope.isSelect()
               || written.stream().anyMatch(read.table()::isCalled)
               || (scope.steps().groups() && scope.groupBy() == null)
@@ -70,52 +91,132 @@ final class GrowingRead implements Law {
                   .flatMap(term -> term.columns().stream())
                   .anyMatch(column -> unplaced.contains(List.of(scope, column.name())));
           return Stream.of(
-                  joinedOnTime(read, recent, unplaced),
+                  joinedOnTime(read, ties),
                   halfBounded(read),
-                  otherBranch(read, recent),
+                  otherBranch(read, windowed),
                   mayBeBounded
                       ? Stream.<Waste>empty()
-                      : Stream.concat(unbounded(read, recent), history(read)))
+                      : Stream.concat(unbounded(read, windowed), history(read)))
               .flatMap(Function.identity())
               .limit(1);
         });
   }
 
-  private static Stream<TableRead.TimeBound> movingStarts(TableRead read) {
-    return read.timeBounds(true).filter(TableRead.TimeBound::moves);
+  /** A template fills a run's days in as literals, so a start with an end is a window too. */
+  private static Stream<TableRead.TimeBound> windowStarts(TableRead read) {
+    return read.timeBounds(true)
+        .filter(
+            start ->
+                start.moves()
+                    || read.timeBounds(false)
+                        .anyMatch(
+                            end -> end.column().equals(start.column()) && areClose(start, end)));
   }
 
-  /** Only its recent rows can match, though the bound may not be one that can be copied. */
-  private static Stream<Waste> joinedOnTime(
-      TableRead read, Set<ColumnLineage.Column> recent, Set<Object> unplaced) {
-    Scope scope = read.reader().scope();
-    for (Join join : scope.joins()) {
-      for (Join.Equality equal : join.equalities()) {
-        for (Side side : Side.values()) {
-          Key key = equal.on(side);
-          List<ColumnLineage.Column> other = equal.on(side.other()).columns();
-          if (!join.preserves(side)
-              && read.reader().equals(key.source())
-              && key.isColumn()
-              && (!Collections.disjoint(recent, ColumnLineage.of(other).columns())
-                  || other.stream()
-                      .anyMatch(column -> unplaced.contains(List.of(scope, column.name()))))) {
-            String name = key.columns().get(0).name();
-            return waste(CarryBound.REMEDY, read, name)
-                .at(requireNonNullElse(join.on(), join.keyword()))
-                .because(
-                    "Only recent rows of {} can match, but nothing bounds {} by a constant, so all of it is read.",
-                    Reads.name(read.table()),
-                    Text.name(name))
-                .inWords(
-                    "Bound {} in the join's condition as the other side is bounded, rounded in the same way.",
-                    Reads.name(key.columns().get(0)))
-                .weighing(0.7);
+  /** A longer span is some period of the past, and no run's. */
+  private static boolean areClose(TableRead.TimeBound start, TableRead.TimeBound end) {
+    Matcher first = DAY.matcher(start.test().right().text());
+    Matcher last = DAY.matcher(end.test().right().text());
+    return first.find() && last.find() && months(last) - months(first) <= MOST_MONTHS;
+  }
+
+  private static int months(Matcher day) {
+    return 12 * Integer.parseInt(day.group(1)) + Integer.parseInt(day.group(2));
+  }
+
+  /**
+   * A column that a join holds to the times of a read with a window.
+   *
+   * @param isExact whether it must equal the very column that has the window
+   */
+  private record Tie(Join join, ColumnLineage.Column column, boolean isExact) {}
+
+  private static Stream<Tie> ties(
+      Join join, Set<ColumnLineage.Column> windowed, Set<Object> unplaced) {
+    Scope scope = join.scope();
+    List<Tie> ties = new ArrayList<>();
+    for (Side side : Side.values()) {
+      for (Link link : join.preserves(side) ? List.<Link>of() : links(join, side)) {
+        Collection<ColumnLineage.Column> origins = ColumnLineage.of(link.other.columns()).columns();
+        boolean hasWindow =
+            !Collections.disjoint(windowed, origins)
+                || link.other.columns().stream()
+                    .anyMatch(column -> unplaced.contains(List.of(scope, column.name())));
+        boolean sameRows =
+            origins.stream()
+                .anyMatch(
+                    origin ->
+                        windowed.stream().anyMatch(each -> each.source().equals(origin.source())));
+        boolean isTime =
+            Stream.of(link.own, link.other)
+                .map(key -> Value.of(key, scope.script()))
+                .anyMatch(value -> Types.of(value).isDated());
+        for (Descent way :
+            hasWindow || sameRows
+                ? Descent.from(Value.of(link.own, scope.script()))
+                : List.<Descent>of()) {
+          if (way.isOpen() && (isTime || NameHints.isTime(way.stored().name()))) {
+            ties.add(new Tie(join, way.stored(), hasWindow && link.isEquality));
           }
         }
       }
     }
-    return Stream.empty();
+    return ties.stream();
+  }
+
+  /** A column of one side that equals a value of the other, or lies between it and a second. */
+  private record Link(Key own, Key other, boolean isEquality) {}
+
+  private static List<Link> links(Join join, Side side) {
+    Scope scope = join.scope();
+    List<Comparison> tests =
+        TriangularJoin.orders(join).stream()
+            .flatMap(test -> test.bothWays().stream())
+            .filter(test -> join.sideOf(test.left()) == side)
+            .toList();
+    Set<Object> ended =
+        Value.identities(
+            tests.stream()
+                .filter(test -> Bounds.limits(test, false))
+                .map(Comparison::left)
+                .toList(),
+            scope.script());
+    return Stream.concat(
+            join.equalities().stream()
+                .map(equal -> new Link(equal.on(side), equal.on(side.other()), true)),
+            tests.stream()
+                .filter(
+                    test ->
+                        Bounds.limits(test, true)
+                            && ended.contains(Value.of(test.left(), scope.script()).identity()))
+                .map(
+                    test ->
+                        new Link(Key.of(test.left(), scope), Key.of(test.right(), scope), false)))
+        .filter(link -> link.own.isColumn())
+        .toList();
+  }
+
+  /** Only the rows near the window can match, though no bound can be copied as it is. */
+  private static Stream<Waste> joinedOnTime(TableRead read, List<Tie> ties) {
+    return ties.stream()
+        .filter(
+            tie ->
+                tie.column.source().equals(read.table())
+                    && ColumnLineage.feeding(tie.join.scope().sources()).contains(read.reader()))
+        .flatMap(
+            tie ->
+                waste(CarryBound.REMEDY, read, tie.column.name())
+                    .at(requireNonNullElse(tie.join.on(), tie.join.keyword()))
+                    .because(
+                        "The join holds {} to times of a side that keeps to a window, but {} is not given that window, and may be read whole.",
+                        Text.name(tie.column.name()),
+                        Reads.name(read.table()))
+                    .inWords(
+                        tie.isExact
+                            ? "Bound {} as the other side is bounded, rounded in the same way."
+                            : "Bound {} by that window too, with a margin for the times that lie outside it. A match beyond the margin is lost.",
+                        Reads.name(tie.column))
+                    .weighing(tie.isExact ? 0.7 : 0.6));
   }
 
   /** From a fixed day, or up to today. */
@@ -131,7 +232,7 @@ final class GrowingRead implements Law {
                             waste(PartitionFilter.REMEDY, read, bound.column().name())
                                 .at(bound.test().node())
                                 .because(
-                                    "Other reads keep to recent rows, but {} has {}, so that read grows with every run.",
+                                    "Other reads keep to a window of time, but {} has {}, so that read grows with every run.",
                                     Reads.name(bound.column()),
                                     isLow ? "a fixed start" : "an end and no start")
                                 .inWords(
@@ -142,16 +243,22 @@ final class GrowingRead implements Law {
   }
 
   /** It has a column that bounds another read, of this table or of one with the same name in it. */
-  private static Stream<Waste> unbounded(TableRead read, Set<ColumnLineage.Column> recent) {
+  private static Stream<Waste> unbounded(TableRead read, Set<ColumnLineage.Column> windowed) {
     Scope scope = read.reader().scope();
-    Set<String> used = Usage.of(read.reader(), List.of()).columns().keySet();
-    return recent.stream()
+    Set<String> used = new HashSet<>(Usage.of(read.reader()).columns().keySet());
+    if (scope.sources().size() == 1) {
+      used.addAll(requireNonNullElse(Needs.of(read.reader(), List.of()), Set.of()));
+    }
+    boolean works =
+        Stream.concat(Stream.of(scope), scope.readers().stream().map(Source::scope))
+            .anyMatch(step -> !step.steps().isRowByRow() || step.sources().size() > 1);
+    return windowed.stream()
         .filter(
             column ->
                 (used.contains(column.name())
                         || column.source().relation().equals(read.table().relation()))
                     && !read.isFilteredOn(column.name())
-                    && (!scope.steps().isRowByRow() || scope.sources().size() > 1))
+                    && works)
         .flatMap(
             column ->
                 waste(PartitionFilter.REMEDY, read, column.name())
@@ -168,18 +275,18 @@ final class GrowingRead implements Law {
   }
 
   /** Its rows are united with those of a read that is bounded, and so are of the same kind. */
-  private static Stream<Waste> otherBranch(TableRead read, Set<ColumnLineage.Column> recent) {
+  private static Stream<Waste> otherBranch(TableRead read, Set<ColumnLineage.Column> windowed) {
     Scope scope = read.reader().scope();
     Subquery query = Subquery.around(scope.node(), scope.script());
     return query == null
             || scope.sources().size() > 1
             || scope.where() != null
-            || recent.stream()
+            || windowed.stream()
                 .noneMatch(column -> query.selects().contains(column.source().scope()))
         ? Stream.empty()
         : waste(PartitionFilter.REMEDY, read, "")
             .because(
-                "Another branch of the union keeps to recent rows, but all of {} is read on every run.",
+                "Another branch of the union keeps to a window of time, but all of {} is read on every run.",
                 Reads.name(read.table()))
             .inWords(
                 "Give the branch that reads {} the same start. If that table no longer changes, read it only in a full rebuild.",
@@ -200,7 +307,7 @@ final class GrowingRead implements Law {
                     .flatMap(join -> Stream.ofNullable(join.on()))
                     .toList())
             .because(
-                "Other reads keep to recent rows, but that of {} has no bound in time.",
+                "Other reads keep to a window of time, but that of {} has no bound in time.",
                 Reads.name(table))
             .inWords(
                 "If only recent rows of {} are needed, bound its time column too. An older row is then no longer seen.",

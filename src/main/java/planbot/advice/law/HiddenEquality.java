@@ -75,7 +75,7 @@ final class HiddenEquality implements Law {
   }
 
   /** The tests that hold wherever a condition does, by their shapes. */
-  private static Map<String, Node> required(Node condition, Dialect dialect) {
+  static Map<String, Node> required(Node condition, Dialect dialect) {
     Node test = condition.bare();
     List<Node> branches = branches(test);
     Map<String, Node> found = new LinkedHashMap<>();
@@ -92,7 +92,7 @@ final class HiddenEquality implements Law {
     return found;
   }
 
-  private static List<Node> branches(Node test) {
+  static List<Node> branches(Node test) {
     List<Node> parts = test.children();
     if (test.isOperator("CASE")) {
       int first = test.text().matches("(?is)CASE\\s+WHEN\\b.*") ? 1 : 2;

@@ -124,7 +124,7 @@ final class HiddenFilter implements Law {
             : term.tests();
     return Stream.concat(
         tests.stream()
-            .flatMap(Bounds::comparisons)
+            .flatMap(HiddenFilter::comparisons)
             .flatMap(test -> Stream.ofNullable(hidden(test, filter, guard != null))),
         filter.columns().values().stream()
             .filter(column -> isOnlyOneAlternative(filter, column))
@@ -136,6 +136,15 @@ final class HiddenFilter implements Law {
                         "is one side of an OR whose other side can pass any row",
                         "Give {} a start outside the OR too, early enough for both sides. Older rows then leave the results.",
                         false)));
+  }
+
+  /** A list of days that a subquery gives bounds a column too. */
+  private static Stream<Comparison> comparisons(Node term) {
+    return Stream.concat(
+        Bounds.comparisons(term),
+        Comparison.of(term)
+            .filter(test -> test.operator().equals("IN") && test.subquery() != null)
+            .stream());
   }
 
   private static boolean isOnlyOneAlternative(PushedFilter filter, ColumnLineage.Column column) {
@@ -172,15 +181,17 @@ final class HiddenFilter implements Law {
                         || ((part.isCast() || Call.of(part) != null)
                             && Types.of(part, script).isDated()));
     if (strict && !queries.isEmpty()) {
+      boolean isNamed = NameHints.isTime(column.name());
       boolean watermark =
-          (test.isInequality() || NameHints.isTime(column.name()))
-              && takesLatest(queries.get(0).selects().get(0));
+          (test.isInequality() || isNamed) && takesLatest(queries.get(0).selects().get(0));
       return new Hidden(
           column,
           test.node(),
           "compares it with a subquery",
           CONSTANTS,
-          (isTime || watermark) && Bounds.limits(test, true));
+          test.operator().equals("IN")
+              ? isNamed
+              : (isTime || watermark) && Bounds.limits(test, true));
     }
     boolean rounded = RoundedDate.of(test.left(), script.dialect()) != null;
     boolean isAge = Rounding.ageFrom(test.left(), script) != null;

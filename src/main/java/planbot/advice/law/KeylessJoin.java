@@ -46,7 +46,7 @@ final class KeylessJoin implements Law {
   static final Remedy RESHAPE =
       Remedy.named("reshape-join", "Join in a form that the engine can optimize")
           .about(
-              "For a join on membership of an array, on a pattern, on a bound for a list of numbers, or an outer join on a spatial predicate.")
+              "For a join on membership of an array, on a pattern, on a bound for a list of numbers, an outer join on a spatial predicate, or one that measures every distance.")
           .serves(Strategy.JOIN_ON_EQUALITY)
           .saysByLaw();
 
@@ -72,7 +72,35 @@ final class KeylessJoin implements Law {
         || !Reads.mayBeLarge(scope.sources())) {
       return Stream.empty();
     }
-    return join.conditions().stream().flatMap(term -> at(join, term.bare(), right)).limit(1);
+    return join.conditions().isEmpty()
+        ? nearest(join, right)
+        : join.conditions().stream().flatMap(term -> at(join, term.bare(), right)).limit(1);
+  }
+
+  /** Every pair is measured, to rank the distances or to take the least. */
+  private static Stream<Waste> nearest(Join join, Source right) {
+    return join.scope().steps().calls().stream()
+        .filter(
+            call ->
+                call.is("ST_DISTANCE")
+                    && call.arguments().size() > 1
+                    && join.straddles(call.arguments().get(0), call.arguments().get(1)))
+        .filter(
+            call ->
+                join.scope().script().dialect().optimizesSpatialJoins()
+                    && !Reads.isListed(List.of(right)))
+        .limit(1)
+        .flatMap(
+            call ->
+                Waste.of(RESHAPE, join.scope(), Cause.NESTED_LOOP, "Join measures every pair")
+                    .at(right.node(), call.node())
+                    .saves(0.8, Site.Kind.JOIN)
+                    .because(
+                        "Nothing limits the join, so every row is measured against all of {}.",
+                        Reads.name(right))
+                    .inWords(
+                        "Join on ST_DWITHIN, with the greatest distance that matters. A row with nothing that near then has no match.")
+                    .weighing(0.65));
   }
 
   private static Stream<Waste> at(Join join, Node term, Source right) {
@@ -122,12 +150,18 @@ final class KeylessJoin implements Law {
               "UNNEST the array first, with each element once for its row, and join on an equality.")
           .weighing(0.7);
     }
-    if (term.isOr()
-        && join.hasUnplacedColumns()
-        && term.alternatives().stream().allMatch(KeylessJoin::hasEquality)) {
+    List<Node> branches = HiddenEquality.branches(term);
+    if (!branches.isEmpty()
+        && (!term.isOr() || join.hasUnplacedColumns())
+        && HiddenEquality.required(term, script.dialect()).values().stream()
+            .noneMatch(KeylessJoin::hasEquality)
+        && branches.stream().allMatch(KeylessJoin::hasEquality)) {
       return waste
           .apply(SplitOrJoin.REMEDY)
-          .because("An equality under OR cannot be hashed, so every row meets all of {}.", name)
+          .because(
+              "An equality under {} cannot be hashed, so every row meets all of {}.",
+              term.isOr() ? "OR" : term.word(),
+              name)
           .inWords(PairwiseJoin.SPLIT)
           .weighing(0.75);
     }

@@ -31,6 +31,7 @@ public final class Laws {
           new FilterAfterFanOut(),
           new AggregateLate(),
           new JoinThatFilters(),
+          new UnnestedRows(),
           new SelectiveFilter(),
           new MissingJoinKey(),
           new HiddenEquality(),

@@ -179,9 +179,8 @@ final class NeedlessDistinct implements Law {
     boolean joins =
         ColumnLineage.feeding(scope.sources()).stream()
             .anyMatch(source -> source.scope().sources().size() > 1);
-    // Chosen columns of one table are expected to repeat, so only a run can make a case.
-    boolean ran = !query.loads().isEmpty() || query.ranOutOf() != null;
-    if (!same && !joins && !isGroupBy && scope.stars().isEmpty() && !ran) {
+    // Whoever asks for one table's distinct rows expects repeats, so only a run can make a case.
+    if (!same && !joins && !isGroupBy && !Reads.hasRun(query)) {
       return Stream.empty();
     }
     return Waste.of(

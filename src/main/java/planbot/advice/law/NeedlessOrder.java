@@ -91,7 +91,7 @@ final class NeedlessOrder implements Law {
                 count ->
                     (having != null && having.contains(count))
                         || Comparison.of(count.parent()).isPresent())
-        || (query.loads().isEmpty() && isPerEntity(scope))
+        || (!Reads.hasRun(query) && isPerEntity(scope))
         || scope.outer() != null
         || !Reads.hasData(scope.sources())) {
       return Stream.empty();
@@ -105,7 +105,7 @@ final class NeedlessOrder implements Law {
         .fixAt(query, aggregate)
         // Most reports have one, so it takes a plan or a cross join to show that it matters.
         .weighing(
-            counts.size() > 1 ? 0.4 : query.loads().isEmpty() && !isMultiplied(scope) ? 0.2 : 0.3);
+            counts.size() > 1 ? 0.4 : !Reads.hasRun(query) && !isMultiplied(scope) ? 0.2 : 0.3);
   }
 
   /** One order or one claim has few values to count, where a day has many. */

@@ -20,11 +20,15 @@ import planbot.plan.Site;
 import planbot.rule.sql.AsOfJoin;
 import planbot.rule.sql.RangeCondition;
 import planbot.rule.sql.TriangularJoin;
+import planbot.sql.Call;
+import planbot.sql.ColumnLineage;
+import planbot.sql.Comparison;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Source;
+import planbot.sql.Value;
 import planbot.sql.fact.NameHints;
 import planbot.sql.fact.UniqueKeys;
 
@@ -78,7 +82,7 @@ final class PairwiseJoin implements Law {
     // Beside an id, few rows are left for the alternatives to tell apart.
     if (either.isPresent()
         && !NullSafeEquality.fits(join)
-        && (!query.loads().isEmpty() || !isOnAnId(join))) {
+        && (Reads.hasRun(query) || !isOnAnId(join))) {
       return waste
           .apply(SplitOrJoin.REMEDY, "Join on OR makes many pairs")
           .at(either.get())
@@ -111,6 +115,19 @@ final class PairwiseJoin implements Law {
               "Give both sides a bucket, such as the day or the month, and join on that as well as on the range.")
           .weighing(0.65);
     }
+    if (AsOfJoin.accumulates(target) && totalsToDate(join)) {
+      return Waste.of(
+              ForSteps.RUNNING_TOTAL,
+              scope,
+              Cause.EXPLODING_JOIN,
+              "Adds up all history for each day")
+          .at(join.conditions())
+          .because(
+              "The inequality is open at one end, so each row is joined to every later point and counted again there.")
+          .saves(0.8, Site.Kind.JOIN, Site.Kind.AGGREGATE)
+          .inWords("{}.", ForSteps.RUNNING_TOTAL.title())
+          .weighing(0.55);
+    }
     return AsOfJoin.fits(target)
         ? Waste.of(ForSteps.AS_OF, scope, Cause.EXPLODING_JOIN, "As-of join makes too many pairs")
             .at(join.conditions())
@@ -120,6 +137,33 @@ final class PairwiseJoin implements Law {
             .inWords("{}.", ForSteps.AS_OF.title())
             .weighing(0.45)
         : Stream.empty();
+  }
+
+  /** Whether it groups by the later side's point, and only adds up values of the earlier side. */
+  private static boolean totalsToDate(Join join) {
+    Scope scope = join.scope();
+    Comparison order =
+        TriangularJoin.orders(join).get(0).bothWays().stream()
+            .filter(test -> test.operator().startsWith("<"))
+            .findFirst()
+            .orElseThrow();
+    Side earlier = join.sideOf(order.left());
+    List<Call> totals = scope.steps().aggregates();
+    return scope.groupBy() != null
+        && order.right().bare().isColumn()
+        && Value.identities(scope.steps().groupKeys(), scope.script())
+            .contains(Value.of(order.right(), scope.script()).identity())
+        // Beside the id of a thing, the point is that thing's own, and each row meets one.
+        && (join.equalities().isEmpty()
+            || ColumnLineage.feeding(join.sources(requireNonNull(earlier).other())).stream()
+                .anyMatch(source -> source.isLateral() || NameHints.isCalendar(source.label())))
+        && !totals.isEmpty()
+        && totals.stream()
+            .allMatch(
+                call ->
+                    call.is("SUM", "COUNT", "COUNTIF")
+                        && call.isSimple()
+                        && (call.countsRows() || join.sideOf(call.argument()) == earlier));
   }
 
   private static boolean isOnAnId(Join join) {

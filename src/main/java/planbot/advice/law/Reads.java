@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Decline;
+import planbot.diagnosis.Query;
 import planbot.diagnosis.Text;
 import planbot.sql.Binding;
 import planbot.sql.ColumnLineage;
@@ -42,6 +43,11 @@ final class Reads {
   static final int MANY_KEYS = 8;
 
   private Reads() {}
+
+  /** Whether a plan, or a failure for want of resources, shows that the statement is costly. */
+  static boolean hasRun(Query query) {
+    return !query.loads().isEmpty() || query.ranOutOf() != null;
+  }
 
   /** False for constants and generated series, which cost nothing. */
   static boolean hasData(List<Source> sources) {

@@ -3,6 +3,7 @@ package planbot.advice.law;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import planbot.advice.Remedy;
 import planbot.advice.RewriteDraft;
@@ -15,6 +16,7 @@ import planbot.diagnosis.Text;
 import planbot.plan.Site;
 import planbot.sql.Binding;
 import planbot.sql.ColumnLineage;
+import planbot.sql.Comparison;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Key;
@@ -23,6 +25,7 @@ import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
 import planbot.sql.SourceFilters;
+import planbot.sql.Subquery;
 import planbot.sql.Value;
 import planbot.sql.fact.Bound;
 import planbot.sql.fact.Bounds;
@@ -38,80 +41,140 @@ final class RestrictToKeys implements Law {
   static final Remedy REMEDY =
       Remedy.named("restrict-to-keys", "Keep only the keys that will be joined")
           .about(
-              "An input with no bound is grouped or ranked by a key, and then joined on it to a filtered side. `IN` keeps that side's keys first. It reads the filtered side once more.")
+              "An input with no bound is grouped or ranked by a key, and then joined on it to a filtered side, or tested with `IN`. `IN` keeps that side's keys first. It reads the filtered side once more.")
           .serves(Strategy.READ_LESS)
           .rewritesByLaw();
 
+  /**
+   * The keys that a value must be among.
+   *
+   * @param few what gives them
+   * @param query of them, as IN takes it
+   */
+  private record Keys(List<Source> few, Node test, Supplier<Sql> query) {}
+
   @Override
   public Stream<Waste> find(Query query) {
-    return Law.atJoins(
-        query,
-        join ->
-            Stream.of(Side.values())
-                .filter(side -> !join.preserves(side))
-                .flatMap(side -> at(join, side)));
+    return Stream.concat(
+        Law.atJoins(
+            query,
+            join ->
+                Stream.of(Side.values())
+                    .filter(side -> !join.preserves(side))
+                    .flatMap(side -> joined(join, side))),
+        Law.inScopes(
+            query, scope -> scope.whereTerms().stream().flatMap(term -> listed(scope, term))));
   }
 
-  private static Stream<Waste> at(Join join, Side side) {
-    Script script = join.scope().script();
+  private static Stream<Waste> joined(Join join, Side side) {
     Source large = join.only(side);
-    for (Join.Equality equal :
-        large == null || large.subquery() == null ? List.<Join.Equality>of() : join.equalities()) {
-      Key own = equal.on(side);
-      Key other = equal.on(side.other());
-      Source few = other.source();
-      List<Descent> ways =
-          own.source() == null || few == null || !few.isPlain()
-              ? List.of()
-              : Descent.from(Value.of(own, script));
-      if (few == null || ways.size() != 1 || !ways.get(0).isOpen()) {
-        continue;
-      }
-      Descent way = ways.get(0);
-      Source table = way.stored().source();
-      Scope step =
-          way.scopes().stream()
-              .filter(scope -> scope.steps().groups() || !scope.steps().windows().isEmpty())
-              .reduce((outer, inner) -> inner)
-              .orElse(null);
-      List<Source> fed = ColumnLineage.stored(join.sources(side.other()));
-      if (step == null
-          || Reads.isSmall(table)
-          || !way.scopes().contains(way.lowestPrivate(step::equals).scope())
-          || way.scopes().stream().anyMatch(RestrictToKeys::isNarrowed)
-          || fed.contains(table)
-          || !isNarrow(few)) {
-        continue;
-      }
-      Text name = Reads.name(table);
-      Text kept =
-          few.label().equals(table.label())
-              ? Text.of("its filtered rows")
-              : Text.of("the filtered {}", Reads.name(few));
-      return Waste.of(REMEDY, join.scope(), Cause.PRUNING, "Works through all of " + table.label())
-          .at(Reads.input(table))
-          .at(Stream.ofNullable(step.groupBy()).toList())
-          .at(requireNonNullElse(join.on(), join.keyword()))
-          .because(
-              "{} {} all of {}, though only the keys of {} are kept.",
-              Reads.name(step),
-              step.steps().groups() ? "groups" : "ranks",
-              name,
-              kept)
-          .of(List.of(table))
-          .saves(0.6, Site.Kind.AGGREGATE, Site.Kind.WINDOW, Site.Kind.SORT, Site.Kind.JOIN)
-          .droppedAt(Site.Kind.JOIN)
-          .inWords(
-              "In {}, keep only the keys of {} first. The results stay the same.",
-              Reads.name(step),
-              kept)
-          .fix(
-              writer ->
-                  write(way, step, other, few, writer)
-                      .saying("Keep only the keys of {} when reading {}", kept, name))
-          .weighing(0.6);
+    return join.equalities().stream()
+        .filter(
+            equal -> large != null && large.subquery() != null && equal.on(side).source() != null)
+        .flatMap(
+            equal -> {
+              Key other = equal.on(side.other());
+              Source few = other.source();
+              if (few == null || !few.isPlain() || !isNarrow(few)) {
+                return Stream.empty();
+              }
+              Supplier<Sql> query =
+                  () -> {
+                    Decline.unless(other.isColumn(), "the key is computed");
+                    return Sql.nested(
+                        Sql.select(
+                            List.of(few.spell(other.columns().get(0).name())),
+                            few,
+                            SelectEditor.ownFilters(few)));
+                  };
+              Keys keys =
+                  new Keys(List.of(few), requireNonNullElse(join.on(), join.keyword()), query);
+              return at(
+                  Value.of(equal.on(side), join.scope().script()),
+                  keys,
+                  join.sources(side.other()));
+            })
+        .limit(1);
+  }
+
+  /** No engine takes a semi-join down through a window or an aggregate. */
+  private static Stream<Waste> listed(Scope scope, Node term) {
+    Comparison test = Comparison.of(term).filter(it -> it.operator().equals("IN")).orElse(null);
+    Subquery list =
+        test == null || test.subquery() == null
+            ? null
+            : Subquery.of(test.right().bare(), scope.script());
+    Scope select = list == null ? null : list.select();
+    if (test == null
+        || list == null
+        || select == null
+        || list.isCorrelated()
+        || list.with() != null
+        || select.sources().isEmpty()
+        || !test.left().bare().isColumn()
+        || select.sources().stream().noneMatch(RestrictToKeys::isNarrow)) {
+      return Stream.empty();
     }
-    return Stream.empty();
+    Keys keys =
+        new Keys(
+            select.sources(),
+            term,
+            () -> {
+              Decline.unless(
+                  select.node().subqueries().isEmpty() && !list.isLimited(),
+                  "the list has a subquery or a limit");
+              return Sql.part(test.right());
+            });
+    return at(Value.of(test.left().bare(), scope.script()), keys, select.sources());
+  }
+
+  private static Stream<Waste> at(Value key, Keys keys, List<Source> otherSide) {
+    List<Descent> ways = Descent.from(key);
+    if (ways.size() != 1 || !ways.get(0).isOpen()) {
+      return Stream.empty();
+    }
+    Descent way = ways.get(0);
+    Source table = way.stored().source();
+    Scope step =
+        way.scopes().stream()
+            .filter(scope -> scope.steps().groups() || !scope.steps().windows().isEmpty())
+            .reduce((outer, inner) -> inner)
+            .orElse(null);
+    if (step == null
+        || Reads.isSmall(table)
+        || !way.scopes().contains(way.lowestPrivate(step::equals).scope())
+        || way.scopes().stream().anyMatch(RestrictToKeys::isNarrowed)
+        || ColumnLineage.stored(otherSide).contains(table)) {
+      return Stream.empty();
+    }
+    Source few = keys.few.get(0);
+    Text name = Reads.name(table);
+    Text kept =
+        few.label().equals(table.label())
+            ? Text.of("its filtered rows")
+            : Text.of("the filtered {}", Reads.name(few));
+    return Waste.of(REMEDY, key.scope(), Cause.PRUNING, "Works through all of " + table.label())
+        .at(Reads.input(table))
+        .at(Stream.ofNullable(step.groupBy()).toList())
+        .at(keys.test)
+        .because(
+            "{} {} all of {}, though only the keys of {} are kept.",
+            Reads.name(step),
+            step.steps().groups() ? "groups" : "ranks",
+            name,
+            kept)
+        .of(List.of(table))
+        .saves(0.6, Site.Kind.AGGREGATE, Site.Kind.WINDOW, Site.Kind.SORT, Site.Kind.JOIN)
+        .droppedAt(Site.Kind.JOIN)
+        .inWords(
+            "In {}, keep only the keys of {} first. The results stay the same.",
+            Reads.name(step),
+            kept)
+        .fix(
+            writer ->
+                write(way, step, keys, writer)
+                    .saying("Keep only the keys of {} when reading {}", kept, name))
+        .weighing(0.6);
   }
 
   /** Whether it is bounded in time, or already tied to a list of keys. */
@@ -151,27 +214,29 @@ final class RestrictToKeys implements Law {
             test -> !test.right().subqueries().isEmpty() || Bound.of(test, true).isTime(script));
   }
 
-  private static RewriteDraft write(
-      Descent way, Scope step, Key other, Source few, SqlWriter writer) {
+  private static RewriteDraft write(Descent way, Scope step, Keys keys, SqlWriter writer) {
     List<Scope> allowed = way.scopes().subList(way.scopes().indexOf(step), way.scopes().size());
-    Value lowest = way.lowestPrivate(scope -> allowed.contains(scope) && few.isInSightOf(scope));
+    Value lowest =
+        way.lowestPrivate(
+            scope ->
+                allowed.contains(scope)
+                    && keys.few.stream().allMatch(few -> few.isInSightOf(scope)));
     ColumnLineage.Column stored = Decline.ifNull(lowest.column(), "the key is computed");
     Scope reader = lowest.scope();
     SelectEditor unused = new SelectEditor(reader, writer);
+    List<Node> read = keys.few.stream().map(Source::node).toList();
     Decline.unless(
-        allowed.contains(reader) && !reader.node().contains(few.node()),
+        allowed.contains(reader) && read.stream().noneMatch(reader.node()::contains),
         "the filtered side is defined after the step that would read it");
     Decline.unless(
-        way.values().stream().allMatch(value -> value.column() != null) && other.isColumn(),
-        "the key is computed");
-    SelectEditor.requireRepeatable(List.of(few.node()), few.scope().script());
-    Sql keys =
-        Sql.select(
-            List.of(few.spell(other.columns().get(0).name())), few, SelectEditor.ownFilters(few));
+        way.values().stream().allMatch(value -> value.column() != null), "the key is computed");
+    SelectEditor.requireRepeatable(
+        Stream.concat(read.stream(), keys.test.subqueries().stream()).toList(),
+        way.values().get(0).script());
     writer.addFilter(
-        reader, Sql.of("{} IN {}", stored.source().spell(stored.name()), Sql.nested(keys)));
+        reader, Sql.of("{} IN {}", stored.source().spell(stored.name()), keys.query.get()));
     return RewriteDraft.same(
-        "Keys that nothing joins to are dropped before the work is done for them; it reads {} once more.",
-        Reads.name(few));
+        "Other keys are then dropped before the work is done for them; it reads {} once more.",
+        Reads.name(keys.few.get(0)));
   }
 }

@@ -8,7 +8,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 import planbot.advice.Remedy;
 import planbot.advice.RewriteDraft;
 import planbot.advice.edit.Conditions;
@@ -25,14 +24,15 @@ import planbot.locate.Target;
 import planbot.plan.Site;
 import planbot.rule.redshift.Evidence;
 import planbot.rule.sql.RangeCondition;
+import planbot.rule.sql.RangeSizes;
 import planbot.sql.Comparison;
 import planbot.sql.Join.Side;
 import planbot.sql.Node;
 import planbot.sql.Source;
 import planbot.sql.Type;
 import planbot.sql.fact.Fallibility;
-import planbot.sql.fact.NameHints;
 import planbot.sql.fact.Types;
+import planbot.sql.write.Buckets;
 import planbot.sql.write.Sql;
 import planbot.sql.write.SqlWriter;
 
@@ -46,7 +46,7 @@ public final class BucketRangeJoin extends JoinEditor {
   public static final Remedy REMEDY =
       Remedy.named("bucket-range-join", "Bucket the range join")
           .about(
-              "For a value between two bounds, or two ranges that overlap, with or without an equality on few values. Times go in buckets of a day, or of a month where there are few of them.")
+              "For a value between two bounds, or two ranges that overlap, with or without an equality on few values. Times go in buckets of a day, or of a month where there are few of them. Where the plan shows many ranges, they meet spans of buckets first.")
           .serves(Strategy.JOIN_ON_EQUALITY)
           .when(Problem::comparesManyPairs)
           .at(Site.Kind.LOOP_JOIN, Site.Kind.JOIN)
@@ -69,19 +69,8 @@ public final class BucketRangeJoin extends JoinEditor {
   /** Computing and hashing a bucket costs as much as this many comparisons. */
   private static final long FEWEST_ROWS = 50;
 
-  /** Ranges meet every bucket, so there must be far fewer buckets than points. */
-  private static final long FEWEST_POINTS_FOR_DAYS = 20_000;
-
-  /** Beside an equality, a range meets only its own key's points. No plan counts the keys. */
-  private static final long FEW_KEYS = 50;
-
-  /** A range is bucketed by both its ends, which makes many more buckets. */
-  private static final long FEWEST_RANGES_FOR_DAYS = 100_000_000;
-
   private final RangeCondition range;
   private final Side side;
-  private final boolean overlaps;
-  private final @Nullable Long pointRows;
 
   /** The columns that a star would show. */
   private final List<String> added = new ArrayList<>();
@@ -96,8 +85,6 @@ public final class BucketRangeJoin extends JoinEditor {
     boolean oneSided = join.preserves(Side.LEFT) != join.preserves(Side.RIGHT);
     range = RangeCondition.in(join, oneSided ? target.lookedUp().other() : target.larger());
     side = range.pointSide();
-    overlaps = range.overlaps(dialect);
-    pointRows = target.input(side).rows();
   }
 
   private static Benefit benefit(Problem problem) {
@@ -123,6 +110,7 @@ public final class BucketRangeJoin extends JoinEditor {
     Decline.unless(
         join.conditions().stream().noneMatch(script::isVolatile),
         "the join's condition has a random value");
+    boolean overlaps = range.overlaps(dialect);
     RangeCondition.Bound low = range.low();
     RangeCondition.Bound high = range.high();
     List<Node> points = range.values().subList(0, overlaps ? 2 : 1);
@@ -130,18 +118,26 @@ public final class BucketRangeJoin extends JoinEditor {
     boolean matchesNull = overlaps ? low.isOpen() || high.isOpen() : low.isOpen() && high.isOpen();
     SecondReading read = SecondReading.of(join, side, points, matchesNull);
     Type type = matchesNull ? Type.UNKNOWN : Types.shared(range.values(), script);
-    boolean monthly = isMonthly(read.anchor());
+    RangeSizes sizes =
+        new RangeSizes(
+            read.anchor(),
+            target.input(side).rows(),
+            target.input(side.other()).rows(),
+            overlaps,
+            !join.equalities().isEmpty());
+    boolean inSpans = (type.isDated() || type.isNumber()) && sizes.needsSpans();
+    Buckets grain = new Buckets(writer.forms(), type, !inSpans && sizes.isMonthly());
     Sql scale = Sql.NONE;
     String width = "";
     if (!type.isDated()) {
-      String step = writer.fresh("bucket_scale");
-      Sql item = Sql.as(width(guarded(high.point()), type, monthly), column("width"));
-      scale = Sql.of("CROSS JOIN {}", writer.addStep(scope, step, read.select(item), null));
-      width = step + "." + added.get(0);
+      String name = writer.fresh("bucket_scale");
+      Sql item = Sql.as(grain.width(guarded(high.point()), sizes.buckets()), column("width"));
+      scale = Sql.of("CROSS JOIN {}", writer.addStep(scope, name, read.select(item), null));
+      width = name + "." + added.get(0);
     }
     Map<String, Sql> buckets = new LinkedHashMap<>();
     for (Node point : points) {
-      Sql bucket = bucket(guarded(point), type, width, monthly);
+      Sql bucket = grain.of(guarded(point), width);
       buckets.put(
           column(buckets.isEmpty() ? "bucket" : "end_bucket"),
           matchesNull ? Sql.of("COALESCE({}, '')", bucket) : bucket);
@@ -151,15 +147,16 @@ public final class BucketRangeJoin extends JoinEditor {
     Sql listed =
         Sql.aggregate(
             buckets.entrySet().stream().map(it -> Sql.as(it.getValue(), it.getKey())).toList(),
-            List.of(
-                Sql.of("MIN({}) AS {}", guarded(high.point()), ends.get(0)),
-                Sql.of("MAX({}) AS {}", guarded(low.point()), ends.get(1))),
+            extremes(guarded(high.point()), guarded(low.point()), ends),
             Sql.lines(read.relation(), scale),
             read.filters());
-    Sql reachesLow = low.with(name + "." + ends.get(1), guarded(low.limit()));
-    Sql overlap =
-        Sql.on(List.of(reachesLow, high.with(name + "." + ends.get(0), guarded(high.limit()))));
-    Sql pairing = Sql.of("INNER JOIN {}{}", writer.addStep(scope, name, listed, null), overlap);
+    Sql reachesLow = reaches(name, ends).get(0);
+    Sql step = writer.addStep(scope, name, listed, null);
+    Sql pairing =
+        inSpans
+            ? throughSpans(
+                grain, read.anchor(), step, name, buckets.keySet().iterator().next(), ends)
+            : Sql.of("INNER JOIN {}{}", step, Sql.on(reaches(name, ends)));
     if (join.preserves(side.other())) {
       throughBounds(read.anchor(), scale, pairing, name, buckets);
     } else {
@@ -185,7 +182,7 @@ public final class BucketRangeJoin extends JoinEditor {
         RewriteDraft.same(
             "Each row of {} meets only the ranges that reach its own {}, by a hash join. It reads that side again, and gains little if most pairs match.{}",
             Text.name(read.anchor().label()),
-            !type.isDated() ? "bucket" : monthly ? "month" : "day",
+            grain.unit(),
             fallible.isEmpty() || !unguarded.isEmpty()
                 ? ""
                 : " A value that cannot be computed now matches nothing, where it could have failed the query.");
@@ -227,41 +224,45 @@ public final class BucketRangeJoin extends JoinEditor {
         .forEach(i -> addCondition(Sql.equal(guarded(values.get(i)), found.get(i))));
   }
 
-  private boolean isMonthly(Source points) {
-    boolean keyed = !join.equalities().isEmpty();
-    long fewest =
-        (keyed ? FEW_KEYS : 1) * (overlaps ? FEWEST_RANGES_FOR_DAYS : FEWEST_POINTS_FOR_DAYS);
-    // A calendar has one row a day, so buckets of a day would save nothing.
-    return NameHints.isCalendar(points.label())
-        || (pointRows == null ? overlaps || keyed || !points.isPlain() : pointRows < fewest);
+  /** The tests that a range reaches a row of a step, which has a least and a greatest value. */
+  private List<Sql> reaches(String step, List<String> ends) {
+    return List.of(
+        range.low().with(step + "." + ends.get(1), guarded(range.low().limit())),
+        range.high().with(step + "." + ends.get(0), guarded(range.high().limit())));
   }
 
-  /** A time's bucket is its day or month, and any other goes by the width. */
-  private Sql bucket(Sql point, Type type, String width, boolean monthly) {
-    if (type.isDated()) {
-      return monthly ? writer.forms().monthOf(point) : Sql.of("CAST({} AS DATE)", point);
-    }
-    // LPAD cuts a time of unknown type down to its day, and lines up the digits of a number.
-    return type.isNumber()
-        ? Sql.of("FLOOR({} / {})", writer.forms().asFloat(point), width)
-        : Sql.of("LEFT(LPAD({}, 10, '0'), {})", writer.forms().asText(point), width);
+  /**
+   * A range meets every span of buckets, and then only the buckets of the spans that it reaches.
+   */
+  private Sql throughSpans(
+      Buckets grain, Source points, Sql step, String name, String bucket, List<String> ends) {
+    String spans = writer.fresh(points, "spans");
+    String span = freshColumn("span");
+    added.addAll(join.preserves(side.other()) ? List.of() : List.of(span));
+    Sql key = Sql.as(grain.spanOf(bucket), span);
+    Sql listed =
+        Sql.aggregate(List.of(key), extremes(ends.get(0), ends.get(1), ends), step, List.of());
+    List<Sql> reached = reaches(spans, ends);
+    List<Sql> terms = new ArrayList<>(reaches(name, ends));
+    terms.add(
+        0,
+        Sql.of(
+            "{} = CASE WHEN {} THEN {}.{} END",
+            grain.spanOf(name + "." + bucket),
+            reached.get(0),
+            spans,
+            span));
+    return Sql.of(
+        "INNER JOIN {}{}\nINNER JOIN {}{}",
+        writer.addStep(scope, spans, listed, null),
+        Sql.on(reached),
+        step,
+        Sql.on(terms));
   }
 
-  /** An aggregate that gives the width from the data. It is never zero, NULL or NaN. */
-  private Sql width(Sql point, Type type, boolean monthly) {
-    if (!type.isNumber()) {
-      Sql last = writer.forms().asText(Sql.of("MAX({})", point));
-      Sql digits = Sql.of("GREATEST(10 - LENGTH({}), 0) + 3", last);
-      return writer.forms().choose(Sql.of("STRPOS({}, '-') = 5", last), monthly ? 7 : 10, digits);
-    }
-    // A power of two near twice the square root of the points.
-    int count =
-        pointRows == null
-            ? 256
-            : Integer.highestOneBit((int) Math.min(1024, 3 * Math.sqrt(pointRows)));
-    Sql value = type == Type.FLOAT ? writer.forms().finite(point) : writer.forms().asFloat(point);
-    int buckets = Math.max(16, overlaps ? count / 4 : count);
-    return Sql.of("COALESCE(NULLIF(MAX({}) - MIN({}), 0), 1) / {}", value, value, buckets);
+  private static List<Sql> extremes(Object low, Object high, List<String> ends) {
+    return List.of(
+        Sql.of("MIN({}) AS {}", low, ends.get(0)), Sql.of("MAX({}) AS {}", high, ends.get(1)));
   }
 
   /** A value that fails matched nothing, or else the original failed too. */

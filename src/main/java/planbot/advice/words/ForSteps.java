@@ -43,6 +43,20 @@ public final class ForSteps {
           .gains(Benefit.LIKELY)
           .sentence();
 
+  public static final Remedy RUNNING_TOTAL =
+      Remedy.named(
+              "running-total",
+              "Total the rows for each value of the compared column first, then add those up with a window")
+          .serves(Strategy.DO_ONCE)
+          .at(Kind.LOOP_JOIN)
+          .when(
+              problem ->
+                  problem.found() != null
+                      && !problem.shows(Symptom.TRIANGULAR_JOIN)
+                      && AsOfJoin.accumulates(problem.target()))
+          .gains(Benefit.POSSIBLE)
+          .sentence();
+
   public static final List<Remedy> ALL =
       List.of(
           Remedy.named(
@@ -82,18 +96,7 @@ public final class ForSteps {
               .when(problem -> !hasNoCondition(problem) && !splitsByNumbers(problem))
               .gains(Benefit.POSSIBLE)
               .sentence(),
-          Remedy.named(
-                  "running-total",
-                  "Total the rows for each value of the compared column first, then add those up with a window")
-              .serves(Strategy.DO_ONCE)
-              .at(Kind.LOOP_JOIN)
-              .when(
-                  problem ->
-                      problem.found() != null
-                          && !problem.shows(Symptom.TRIANGULAR_JOIN)
-                          && AsOfJoin.accumulates(problem.target()))
-              .gains(Benefit.POSSIBLE)
-              .sentence(),
+          RUNNING_TOTAL,
           Remedy.named(
                   "split-or-subquery",
                   "Give each alternative of the OR a subquery of its own, so that each has an equality")

@@ -265,7 +265,10 @@ public final class Evidence extends Query {
       return measured;
     }
     Operator op = node.op();
-    boolean passesRowsOn = node.is(Operator.Kind.HASH) || node.is(Operator.Kind.SORT);
+    boolean passesRowsOn =
+        node.is(Operator.Kind.HASH)
+            || node.is(Operator.Kind.SORT)
+            || op.name().contains("Materialize");
     Size input = passesRowsOn ? size(plan().outer(node)) : null;
     if (input != null && (input.measured() || op.rows() == null)) {
       return input;

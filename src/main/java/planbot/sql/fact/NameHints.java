@@ -15,7 +15,7 @@ public final class NameHints {
   private static final Pattern KEY = Pattern.compile("(.*_)?(id|key|sk|uuid)");
   private static final Pattern TIME =
       Pattern.compile(
-          "(.*_)?(date|day|dt|time|timestamp|ts|at|month|datetime|partitiontime)|date_.*");
+          "(.*_)?(date|day|dt|time|timestamp|ts|at|month|datetime|partitiontime)|(date|datetime|timestamp)_.*");
 
   private static final Pattern TIME_OF_CHANGE =
       Pattern.compile(
