@@ -137,4 +137,9 @@ public enum Dialect {
   public boolean shufflesEveryJoin() {
     return this == BIGQUERY;
   }
+
+  /** Whether a window's frame can reach back by a distance in values, and not only in rows. */
+  public boolean hasRangeFrames() {
+    return this == BIGQUERY;
+  }
 }

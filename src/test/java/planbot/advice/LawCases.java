@@ -478,6 +478,15 @@ GROUP BY 1""",
               "e.event_id",
               "e.customer_id"),
           new Case(
+              "self-join-to-window",
+"""
+SELECT a.shop, a.day, SUM(b.total) AS week_total
+FROM shop.sales a
+JOIN shop.sales b ON b.shop = a.shop AND b.day BETWEEN DATE_SUB(a.day, INTERVAL 6 DAY) AND a.day
+GROUP BY 1, 2""",
+              "SUM(b.total)",
+              "COUNT(DISTINCT b.total)"),
+          new Case(
               "running-total",
 """
 SELECT d.day, SUM(o.total) AS to_date

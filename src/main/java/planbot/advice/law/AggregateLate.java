@@ -27,8 +27,8 @@ import planbot.sql.Join.Side;
 import planbot.sql.Scope;
 import planbot.sql.Source;
 import planbot.sql.SourceFilters;
+import planbot.sql.Syntax;
 import planbot.sql.Value;
-import planbot.sql.fact.UniqueKeys;
 import planbot.sql.write.SqlWriter;
 
 /** Rows that joins multiply, only for an aggregate to bring them together again. */
@@ -71,7 +71,7 @@ final class AggregateLate implements Law {
                         scope.steps().aggregates().stream()
                             .anyMatch(
                                 call ->
-                                    !call.is("MIN", "MAX", "ANY_VALUE")
+                                    (!call.ignoresDuplicates() || call.isDistinct())
                                         && !countsAKey(call, scope)
                                         && (Binding.readsOnly(call.node(), source)
                                             || (call.node().columns().stream()
@@ -84,11 +84,12 @@ final class AggregateLate implements Law {
     if (cross == null
         && (measured.isEmpty()
             || joins.stream()
-                .anyMatch(
-                    join -> !TriangularJoin.orders(join).isEmpty() && TriangularJoin.fits(join)))) {
+                .anyMatch(join -> TriangularJoin.fits(join) || TriangularJoin.isMoving(join)))) {
       return Stream.empty();
     }
-    boolean multiplies = cross != null || measured.size() > 1;
+    // A factor in another side's sum, such as a rate, is looked up and has no rows to count.
+    boolean multiplies =
+        cross != null || measured.stream().filter(source -> !isOnlyAFactor(source)).count() > 1;
     List<Source> candidates = new ArrayList<>(measured);
     Collections.reverse(candidates);
     if (cross != null) {
@@ -188,8 +189,8 @@ final class AggregateLate implements Law {
         && join.conditions().isEmpty()
         && !join.hasUnplacedColumns()
         && Reads.hasData(join.sources(Side.LEFT))
-        && !UniqueKeys.isOneRow(right)
-        && !join.sources(Side.LEFT).stream().allMatch(UniqueKeys::isOneRow)
+        && !Reads.isOneRow(right)
+        && !join.sources(Side.LEFT).stream().allMatch(Reads::isOneRow)
         && SourceFilters.movable(right).isEmpty()
         && (!Reads.hasData(List.of(right)) || join.scope().steps().groups());
   }
@@ -210,6 +211,19 @@ final class AggregateLate implements Law {
                 Binding.mayRead(key, source)
                     && !joined.contains(Value.of(key, scope.script()).identity()))
         .count();
+  }
+
+  private static boolean isOnlyAFactor(Source source) {
+    return source.scope().steps().aggregates().stream()
+        .filter(call -> !call.ignoresDuplicates() || call.isDistinct())
+        .flatMap(call -> call.node().columns().stream())
+        .filter(column -> Binding.readsOnly(column, source))
+        .allMatch(
+            column ->
+                (column.parent().isOperator("*", "/")
+                        || (column.parent().is(Syntax.CALL)
+                            && new Call(column.parent()).isUserDefined(source.scope().script())))
+                    && !Binding.readsOnly(column.parent(), source));
   }
 
   private static boolean countsAKey(Call call, Scope scope) {

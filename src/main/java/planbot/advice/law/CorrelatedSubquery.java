@@ -85,21 +85,27 @@ final class CorrelatedSubquery implements Law {
     if (lookups.isEmpty()) {
       return Stream.empty();
     }
-    Source table = lookups.get(0).selects().get(0).sources().get(0);
+    List<Source> tables =
+        lookups.stream().map(inner -> inner.selects().get(0).sources().get(0)).toList();
+    Text names = Text.list(tables.stream().map(Reads::name).distinct().toList(), 2);
+    boolean aggregates =
+        lookups.stream().anyMatch(inner -> inner.selects().get(0).steps().groups());
     return Waste.of(REMEDY, scope, Cause.REPEATED_WORK, "Subquery for each row")
         .at(lookups.stream().map(Subquery::node).toList())
         .because(
             "{} looks each row up in {} with {}.",
             Reads.name(scope),
-            Reads.name(table),
+            names,
             lookups.size() == 1
                 ? "a correlated subquery"
                 : lookups.size() + " correlated subqueries")
-        .of(List.of(table))
+        .of(tables)
         .saves(0.6)
         .inWords(
-            "Compute that once, with a window or by a join to the aggregates of {}. Mind that a count of no rows is 0.",
-            Reads.name(table))
+            aggregates
+                ? "Compute that once, with a window or by a join to the aggregates of {}. Mind that a count of no rows is 0."
+                : "Left join {} in place of that, with one row for each key. A key with several would repeat rows.",
+            names)
         .fix(writer -> write(scope, lookups, writer))
         .weighing(Math.min(0.8, 0.5 + 0.08 * lookups.size()));
   }

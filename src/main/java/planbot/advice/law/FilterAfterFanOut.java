@@ -61,7 +61,7 @@ final class FilterAfterFanOut implements Law {
     return Waste.of(REMEDY, scope, Cause.EXPLODING_JOIN, "Filters after it multiplies")
         .at(large.node(), few.node())
         .because(
-            "Every row of {} is paired with others, and only then does the join to {} drop most of them.",
+            "Every row of {} is paired with others, and only then does the join to {} drop those that do not match.",
             Reads.name(large),
             Reads.name(few))
         .saves(0.9, Site.Kind.JOIN)
@@ -96,6 +96,8 @@ final class FilterAfterFanOut implements Law {
     return later.operand(Side.LEFT).contains(earlier.node())
         && earlier.node().contains(large.node())
         && earlier.isInner()
-        && !TriangularJoin.orders(earlier).isEmpty();
+        // A range that is closed at both ends, beside a key, leaves few pairs.
+        && !TriangularJoin.orders(earlier).isEmpty()
+        && (earlier.equalities().isEmpty() || TriangularJoin.orders(earlier).size() == 1);
   }
 }

@@ -117,7 +117,13 @@ final class GrowingRead implements Law {
   private static boolean areClose(TableRead.TimeBound start, TableRead.TimeBound end) {
     Matcher first = DAY.matcher(start.test().right().text());
     Matcher last = DAY.matcher(end.test().right().text());
-    return first.find() && last.find() && months(last) - months(first) <= MOST_MONTHS;
+    // One value that is spelled like a day may be any code.
+    boolean isTime =
+        start.test().isInequality()
+            || !start.test().left().bare().isColumn()
+            || NameHints.isTime(start.column().name())
+            || start.column().name().startsWith("_");
+    return isTime && first.find() && last.find() && months(last) - months(first) <= MOST_MONTHS;
   }
 
   private static int months(Matcher day) {
@@ -263,7 +269,7 @@ final class GrowingRead implements Law {
             column ->
                 waste(PartitionFilter.REMEDY, read, column.name())
                     .because(
-                        "Other reads are bounded by {}, but {} reads {} with no bound, which grows with every run.",
+                        "Other reads are bounded by {}, but {} reads {} with no constant bound on it, so that read grows with every run.",
                         Text.name(column.name()),
                         Reads.name(scope),
                         Reads.name(read.table()))

@@ -44,7 +44,7 @@ final class LookupBeforeRanking implements Law {
             .flatMap(join -> Stream.ofNullable(join.only(Side.RIGHT)))
             .filter(source -> source.isPlain() && onlyAddsColumns(source, windows.get(0)))
             .toList();
-    Text names = Text.list(lookups.stream().map(Reads::name).toList(), 3);
+    Text names = Text.list(Reads.names(lookups), 3);
     return lookups.isEmpty()
         ? Stream.empty()
         : Waste.of(REMEDY, scope, Cause.HEAVY_COMPUTE, "Looks up rows that it then drops")

@@ -164,6 +164,7 @@ final class NeedlessDistinct implements Law {
   private static Stream<Waste> distinct(Scope scope, Query query) {
     Node distinct = onlyRemovesRepeats(scope) ? scope.groupBy() : scope.distinct();
     if (distinct == null
+        || (scope.steps().groups() && scope.groupBy() == null)
         || scope.sources().stream().anyMatch(Source::isLateral)
         || !Reads.hasData(scope.sources())) {
       return Stream.empty();

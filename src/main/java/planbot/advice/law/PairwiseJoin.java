@@ -30,7 +30,6 @@ import planbot.sql.Scope;
 import planbot.sql.Source;
 import planbot.sql.Value;
 import planbot.sql.fact.NameHints;
-import planbot.sql.fact.UniqueKeys;
 
 /** A join that has to compare pairs of rows, for want of an equality that tells them apart. */
 final class PairwiseJoin implements Law {
@@ -52,7 +51,7 @@ final class PairwiseJoin implements Law {
     }
     if (!Reads.hasData(scope.sources())
         || Stream.of(Side.values())
-            .anyMatch(side -> join.sources(side).stream().allMatch(UniqueKeys::isOneRow))) {
+            .anyMatch(side -> join.sources(side).stream().allMatch(Reads::isOneRow))) {
       return Stream.empty();
     }
     boolean keyless = target.kind() == Site.Kind.LOOP_JOIN;
@@ -103,6 +102,22 @@ final class PairwiseJoin implements Law {
               "Each row meets every earlier or later one, so twice the rows is four times the work.")
           .inWords("Compute the running values with a window in place of the self-join. Mind ties.")
           .weighing(0.85);
+    }
+    if (TriangularJoin.isMoving(join)
+        && !Reads.hasRun(query)
+        && scope.steps().aggregates().stream().allMatch(Call::isSimple)) {
+      return Waste.of(
+              SelfJoinToWindow.REMEDY, scope, Cause.EXPLODING_JOIN, "Self-join for a moving total")
+          .at(join.conditions())
+          .because(
+              "Each row is joined to every row of its span, and the same rows are added up again for the next.")
+          .saves(0.7, Site.Kind.JOIN, Site.Kind.AGGREGATE)
+          .inWords(
+              "Compute the moving values with a window in place of the self-join. {}",
+              query.dialect().hasRangeFrames()
+                  ? "A RANGE frame needs the order as a number, such as UNIX_DATE gives."
+                  : "A frame of ROWS needs one row for each step, with no gap.")
+          .weighing(0.6);
     }
     if (keyless
         && RangeCondition.find(join, target.larger()).isPresent()

@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Decline;
 import planbot.diagnosis.Query;
@@ -22,11 +23,13 @@ import planbot.sql.Edits;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Key;
+import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
 import planbot.sql.Subquery;
+import planbot.sql.Syntax;
 import planbot.sql.TableDefinition;
 import planbot.sql.WindowCall;
 import planbot.sql.fact.Bound;
@@ -99,6 +102,19 @@ final class Reads {
    */
   static boolean wouldPrune(ColumnLineage.Column stored, Bound bound) {
     return requireNonNullElse(prunesBy(stored), bound.isTime(stored.source().scope().script()));
+  }
+
+  /** Whether it has one row, or is a table that its script makes with one. */
+  static boolean isOneRow(Source source) {
+    Script script = source.scope().script();
+    return UniqueKeys.isOneRow(source)
+        || (source.isStored()
+            && script.all(Syntax.TARGET).stream()
+                .filter(
+                    target ->
+                        !target.path().isEmpty() && source.isCalled(Names.dotted(target.path())))
+                .flatMap(target -> Stream.ofNullable(target.parent().child(Syntax.QUERY)))
+                .anyMatch(query -> UniqueKeys.isOneRow(new Subquery(script, query))));
   }
 
   /** A table with a row for each day is small, whatever is asked of it. */

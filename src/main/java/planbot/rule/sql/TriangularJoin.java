@@ -17,6 +17,7 @@ import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Key;
 import planbot.sql.Names;
+import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Source;
 import planbot.sql.Syntax;
@@ -63,6 +64,25 @@ public final class TriangularJoin implements SqlPattern {
     } catch (Decline another) {
       return false;
     }
+  }
+
+  /** Whether each row is grouped with the same table's rows between two distances from it. */
+  public static boolean isMoving(Join join) {
+    Source left = join.only(Side.LEFT);
+    Source right = join.only(Side.RIGHT);
+    List<Comparison> orders = orders(join);
+    return left != null
+        && right != null
+        && isSameTable(left, right)
+        && join.scope().steps().groups()
+        && groupsBy(join, left) != groupsBy(join, right)
+        && orders.size() == 2
+        && orders.stream()
+                .flatMap(test -> test.node().columns().stream())
+                .map(Node::name)
+                .distinct()
+                .count()
+            == 1;
   }
 
   /** Declines for any other join. */

@@ -15,7 +15,7 @@ public final class NameHints {
   private static final Pattern KEY = Pattern.compile("(.*_)?(id|key|sk|uuid)");
   private static final Pattern TIME =
       Pattern.compile(
-          "(.*_)?(date|day|dt|time|timestamp|ts|at|month|datetime|partitiontime)|(date|datetime|timestamp)_.*");
+          "(.*_)?(date|day|dt|time|timestamp|ts|at|month|datetime|partitiontime)|(date|datetime|timestamp|fecha)_.*|data|fecha|datum");
 
   private static final Pattern TIME_OF_CHANGE =
       Pattern.compile(
@@ -32,7 +32,7 @@ public final class NameHints {
 
   private static final Pattern CALENDAR =
       Pattern.compile(
-          "(?i)calendar|(date|day|time|month)_?spine|^((dim|util|all)_)?(dates?|days?)$");
+          "(?i)calendar|(date|day|time|month)_?spine|(^|_)date_dim(ension)?$|^((dim|util|all)_)?(dates?|days?)$");
 
   private static final Pattern ENTITY = Pattern.compile("([a-z0-9_]+)_(id|key|uuid)");
   private static final Pattern DIMENSION = Pattern.compile("(?i)(^|_)dim(_|$)");
