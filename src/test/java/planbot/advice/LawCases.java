@@ -511,7 +511,83 @@ SELECT e.event_id, c.name
 FROM shop.events e
 JOIN shop.customers c ON CASE WHEN e.is_guest THEN c.email = e.email ELSE c.id = e.customer_id END""",
               "c.email = e.email",
-              "c.id = e.customer_id AND c.is_guest"));
+              "c.id = e.customer_id AND c.is_guest"),
+          new Case(
+              "filter-earlier",
+"""
+SELECT customer_id, SUM(IF(day >= '2026-03-01', total, 0)) AS recent
+FROM shop.sales
+GROUP BY 1""",
+              "total, 0)",
+              "total, 1)"),
+          new Case(
+              "filter-earlier",
+"""
+SELECT * FROM shop.stock
+QUALIFY DENSE_RANK() OVER (ORDER BY day DESC) = 1""",
+              "OVER (",
+              "OVER (PARTITION BY sku "),
+          new Case(
+              "sargable-range",
+"""
+WITH touched AS (SELECT DISTINCT day FROM shop.staging)
+SELECT s.* FROM shop.sales s JOIN touched USING (day)""",
+              "JOIN touched",
+              "LEFT JOIN touched"),
+          new Case(
+              "read-once",
+"""
+SELECT * FROM shop.prices p
+WHERE NOT EXISTS (SELECT 1 FROM shop.prices q WHERE q.sku = p.sku AND q.day > p.day)""",
+              "shop.prices q",
+              "shop.offers q"),
+          new Case(
+              "read-once",
+"""
+SELECT p.* FROM shop.prices p
+LEFT JOIN shop.prices q ON q.sku = p.sku AND q.day > p.day
+WHERE q.sku IS NULL""",
+              "IS NULL",
+              "IS NOT NULL"),
+          new Case(
+              "read-once",
+"""
+SELECT shop, COUNT(*) / (SELECT COUNT(*) FROM shop.sales) AS part
+FROM shop.sales
+GROUP BY 1""",
+              "FROM shop.sales)",
+              "FROM shop.sales WHERE total > 0)"),
+          new Case(
+              "read-once",
+"""
+SELECT id FROM shop.customers
+WHERE id IN (SELECT customer_id FROM shop.sales WHERE total > 9)
+  OR id IN (SELECT customer_id FROM shop.sales WHERE is_gift)""",
+              "customer_id FROM shop.sales WHERE is",
+              "giver_id FROM shop.sales WHERE is"),
+          new Case(
+              "bucket-range-join",
+"""
+SELECT a.van, b.van AS other
+FROM shop.positions a
+JOIN shop.stops b ON ABS(TIMESTAMP_DIFF(a.sent_at, b.sent_at, MINUTE)) < 10""",
+              "< 10",
+              "> 10"),
+          new Case(
+              "drop-unused-join",
+"""
+SELECT s.total FROM shop.sales s JOIN shop.customers c ON c.id = s.customer_id""",
+              "s.total",
+              "c.name"),
+          new Case(
+              "join-last",
+"""
+SELECT e.event_id, p.brand
+FROM shop.events e
+JOIN shop.products p ON p.product_id = e.product_id
+QUALIFY ROW_NUMBER() OVER (PARTITION BY e.customer_id ORDER BY e.created_at DESC) = 1""",
+              "= e.product_id",
+              "= e.product_id AND p.is_own"));
 
   private LawCases() {}
 }

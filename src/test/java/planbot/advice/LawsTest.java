@@ -101,6 +101,7 @@ class LawsTest {
       partition-filter | SELECT a.x, SUM(b.y) AS y FROM shop.a a JOIN shop.b b ON b.tenant = a.tenant WHERE a.tenant = '2026-01-01' GROUP BY 1
       pre-aggregate | CREATE TEMP TABLE everyone AS (SELECT COUNT(*) AS n FROM shop.people); SELECT p.city, COUNT(*) / MAX(e.n) AS part FROM shop.people p CROSS JOIN everyone e GROUP BY 1
       drop-distinct | SELECT DISTINCT SUM(total) AS total FROM shop.sales
+      read-once | SELECT id FROM shop.sales WHERE buyer IN (SELECT id FROM shop.people WHERE age > 9) OR seller IN (SELECT id FROM shop.people WHERE is_new)
       drop-distinct | SELECT DISTINCT * FROM shop.events
       drop-distinct | SELECT DISTINCT a, b, c, d, e, f, g, h, i, j, k, l FROM shop.events
       pre-aggregate | SELECT a, b, c, d, e, f, g, e.h, MAX(CASE WHEN r.since < e.h THEN 1 END) AS m FROM (SELECT a, b, c, d, e, f, g, h FROM shop.events) e CROSS JOIN shop.rules r GROUP BY 1, 2, 3, 4, 5, 6, 7, 8

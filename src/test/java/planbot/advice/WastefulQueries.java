@@ -21,7 +21,7 @@ public final class WastefulQueries {
   private int made;
 
   public String next() {
-    return switch (made++ % 29) {
+    return switch (made++ % 31) {
       case 0, 1 -> boundOnOneSide();
       case 2, 3 -> lateFilter();
       case 4 -> groupedWhole();
@@ -41,6 +41,8 @@ public final class WastefulQueries {
       case 22 -> pairedByOrder();
       case 23 -> fullJoined();
       case 26 -> hiddenEquality();
+      case 29 -> latestByRank();
+      case 30 -> recentTotals();
       case 25 -> groupedBranches();
       case 24 -> filteredLast();
       default -> others();
@@ -301,6 +303,32 @@ public final class WastefulQueries {
         + pick("d.from_at >= f.seen_at", "f.v > d.w", "f.j = d.j AND f.seen_at < d.to_at")
         + pick("", " AND f.name = 'a'", " WHERE f.j > 0", " WHERE f.k IS NULL")
         + (items.startsWith("DISTINCT") ? "" : " GROUP BY 1");
+  }
+
+  private String latestByRank() {
+    String rank =
+        pick("RANK", "DENSE_RANK", "ROW_NUMBER")
+            + "() OVER (ORDER BY "
+            + pick("seen_at DESC", "seen_at", "v DESC", "id DESC")
+            + ")";
+    return bigQuery && random.nextBoolean()
+        ? "SELECT "
+            + pick(
+                "id, v FROM facts WHERE j > 0 QUALIFY " + rank,
+                "id, " + rank + " AS r FROM facts QUALIFY r")
+            + " = 1"
+        : "SELECT * FROM (SELECT id, "
+            + rank
+            + " AS r FROM facts"
+            + where()
+            + ") ranked WHERE r "
+            + pick("= 1", "= 1", "<= 2");
+  }
+
+  private String recentTotals() {
+    return "SELECT k, SUM(CASE WHEN seen_at >= '2026-03-01' THEN v ELSE 0 END) AS n, COUNT(CASE WHEN "
+        + pick("seen_at > '2026-02-01'", "v > 0")
+        + " THEN 1 END) AS m FROM facts GROUP BY k";
   }
 
   private String groupedWhole() {

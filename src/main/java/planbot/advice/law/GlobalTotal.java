@@ -29,7 +29,8 @@ import planbot.sql.write.SqlWriter;
 final class GlobalTotal implements Law {
   static final Remedy REMEDY =
       Remedy.named("total-apart", "Compute the total in a step of its own")
-          .about("An aggregate with `OVER ()`, on rows that are not grouped down to few. ")
+          .about(
+              "An aggregate with `OVER ()`, on rows that are not grouped down to few, or a rank over all rows that keeps only the first.")
           .serves(Strategy.SPREAD)
           .rewritesByLaw();
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,9 @@ import planbot.sql.Binding;
 import planbot.sql.Call;
 import planbot.sql.ColumnLineage;
 import planbot.sql.Comparison;
+import planbot.sql.Join;
+import planbot.sql.Join.Side;
+import planbot.sql.Key;
 import planbot.sql.Node;
 import planbot.sql.PushedFilter;
 import planbot.sql.Scope;
@@ -46,9 +50,16 @@ final class HiddenFilter implements Law {
 
   @Override
   public Stream<Waste> find(Query query) {
-    return Stream.concat(
-        Law.each(TableRead.in(requireNonNull(query.script())), read -> at(query, read)),
-        Law.inScopes(query, HiddenFilter::boundByJoin));
+    return Stream.of(
+            Law.each(TableRead.in(requireNonNull(query.script())), read -> at(query, read)),
+            Law.inScopes(query, HiddenFilter::boundByJoin),
+            Law.atJoins(
+                query,
+                join ->
+                    Stream.of(Side.values())
+                        .filter(side -> query.dialect().prunesThroughRounding())
+                        .flatMap(side -> boundByList(join, side))))
+        .flatMap(Function.identity());
   }
 
   private static Stream<Waste> at(Query query, TableRead read) {
@@ -87,12 +98,10 @@ final class HiddenFilter implements Law {
           continue;
         }
         for (Descent way : Descent.from(Value.of(column, script))) {
-          ColumnLineage.Column stored = way.stored();
-          if (way.isOpen()
-              && !Reads.isSmall(stored.source())
-              && requireNonNullElse(Reads.prunesBy(stored), NameHints.isTime(stored.name()))) {
+          if (mayPrune(way)) {
             return waste(
-                    new Hidden(stored, term, "takes its bound from a join", CONSTANTS, true), scope)
+                    new Hidden(way.stored(), term, "takes its bound from a join", CONSTANTS, true),
+                    scope)
                 .weighing(0.65);
           }
         }
@@ -182,16 +191,14 @@ final class HiddenFilter implements Law {
                             && Types.of(part, script).isDated()));
     if (strict && !queries.isEmpty()) {
       boolean isNamed = NameHints.isTime(column.name());
-      boolean watermark =
-          (test.isInequality() || isNamed) && takesLatest(queries.get(0).selects().get(0));
+      boolean watermark = test.isInequality() && takesLatest(queries.get(0).selects().get(0));
       return new Hidden(
           column,
           test.node(),
           "compares it with a subquery",
           CONSTANTS,
-          test.operator().equals("IN")
-              ? isNamed
-              : (isTime || watermark) && Bounds.limits(test, true));
+          Bounds.limits(test, true)
+              && (isNamed || (!test.operator().equals("IN") && (isTime || watermark))));
     }
     boolean rounded = RoundedDate.of(test.left(), script.dialect()) != null;
     boolean isAge = Rounding.ageFrom(test.left(), script) != null;
@@ -201,6 +208,7 @@ final class HiddenFilter implements Law {
     return wrapped
             && (rounded
                 || isAge
+                || (test.left().bare().isCast() && isTime && NameHints.isTime(column.name()))
                 || Types.of(test.left(), script).isDated()
                 || Types.of(Value.of(column)).isDated())
         ? new Hidden(
@@ -210,6 +218,49 @@ final class HiddenFilter implements Law {
             CONSTANTS,
             isTime || NameHints.isTime(column.name()))
         : null;
+  }
+
+  /** A join to the distinct days of some other table, such as those that a load has touched. */
+  private static Stream<Waste> boundByList(Join join, Side side) {
+    Source list = join.only(side.other());
+    Scope days = list == null ? null : list.select();
+    Key key = join.equalities().size() == 1 ? join.equalities().get(0).on(side) : null;
+    if (days == null
+        || key == null
+        || key.source() == null
+        || join.preserves(side)
+        || days.items().size() > 1
+        || !days.stars().isEmpty()
+        || !days.steps().collapses()
+        || !Reads.hasData(days.sources())) {
+      return Stream.empty();
+    }
+    Value time = Value.of(key, join.scope().script());
+    List<Object> listed =
+        ColumnLineage.stored(days.sources()).stream().map(Source::relation).toList();
+    return Descent.from(time).stream()
+        .filter(way -> mayPrune(way) && !listed.contains(way.stored().source().relation()))
+        .filter(way -> Bounds.written(time, List.of()).stream().noneMatch(Bound::isLow))
+        .limit(1)
+        .flatMap(
+            way ->
+                waste(
+                        new Hidden(
+                            way.stored(),
+                            requireNonNullElse(join.on(), join.keyword()),
+                            "takes its days from a join",
+                            CONSTANTS,
+                            true),
+                        join.scope())
+                    .at(way.stored().source().node())
+                    .weighing(0.55));
+  }
+
+  private static boolean mayPrune(Descent way) {
+    ColumnLineage.Column stored = way.stored();
+    return way.isOpen()
+        && !Reads.isSmall(stored.source())
+        && requireNonNullElse(Reads.prunesBy(stored), NameHints.isTime(stored.name()));
   }
 
   private static boolean takesLatest(Scope select) {

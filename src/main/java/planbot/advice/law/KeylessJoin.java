@@ -8,6 +8,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import planbot.advice.Remedy;
 import planbot.advice.RewriteDraft;
+import planbot.advice.rewrite.BucketRangeJoin;
 import planbot.advice.rewrite.SplitOrJoin;
 import planbot.diagnosis.Cause;
 import planbot.diagnosis.Decline;
@@ -27,6 +28,7 @@ import planbot.sql.Outputs;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
+import planbot.sql.Syntax;
 import planbot.sql.fact.Bounds;
 import planbot.sql.fact.NameHints;
 import planbot.sql.fact.UniqueKeys;
@@ -165,6 +167,16 @@ final class KeylessJoin implements Law {
           .inWords(PairwiseJoin.SPLIT)
           .weighing(0.75);
     }
+    if (isNear(term, join)) {
+      return waste
+          .apply(BucketRangeJoin.REMEDY)
+          .because(
+              "A difference of two times cannot be hashed, so every row meets every row of {}.",
+              name)
+          .inWords(
+              "Give one side a bucket as wide as that difference, and the other each bucket that it can reach, and join on that too.")
+          .weighing(0.65);
+    }
     Node test = Comparison.of(term).map(Comparison::left).orElse(term).bare();
     if (MATCHES.matcher(test.word()).matches()
         && test.children().size() > 1
@@ -190,6 +202,23 @@ final class KeylessJoin implements Law {
                     : "Work out each row's limit first. Join its distinct values to the numbers, and join that back on an equality.")
             .weighing(0.55)
         : Stream.empty();
+  }
+
+  /** Whether it holds the difference of the two sides' times within limits at both ends. */
+  private static boolean isNear(Node term, Join join) {
+    List<Comparison> limits = Comparison.in(term);
+    Node tested = limits.isEmpty() ? term : limits.get(0).left().bare();
+    boolean isAbsolute =
+        tested.is(Syntax.CALL, "ABS")
+            && limits.size() == 1
+            && limits.get(0).operator().startsWith("<");
+    Node difference = isAbsolute ? tested.value().bare() : tested;
+    return (isAbsolute || limits.size() == 2)
+        && difference.word().matches("(DATE|DATETIME|TIMESTAMP)_?DIFF")
+        && Stream.of(Side.values())
+            .allMatch(
+                side -> difference.children().stream().anyMatch(part -> join.sideOf(part) == side))
+        && Stream.of(Side.values()).noneMatch(side -> Reads.isListed(join.sources(side)));
   }
 
   private static boolean hasEquality(Node alternative) {

@@ -45,7 +45,7 @@ final class LateFilter implements Law {
   static final Remedy REMEDY =
       Remedy.named("filter-earlier", "Filter where the rows are read")
           .about(
-              "Copies a bound on a time, partition or sort column down to the read, through CTEs that nothing else reads. The results are the same through a window's partition keys and an aggregate's keys, for a lower bound on `MAX` alone, and for one on a ranking that puts the latest first. Past any other window they change.")
+              "Copies a bound on a time, partition or sort column down to the read, through CTEs that nothing else reads. The results are the same through a window's partition keys and an aggregate's keys, for a lower bound on `MAX` alone, and for one on a ranking that puts the latest first. Past any other window they change, as they do for a start that stood inside every aggregate. A rank over all rows that keeps the latest becomes a filter on `MAX`, if that time is never NULL.")
           .serves(Strategy.READ_LESS)
           .rewritesByLaw();
 

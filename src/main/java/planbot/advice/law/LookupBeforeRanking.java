@@ -9,10 +9,12 @@ import planbot.diagnosis.Query;
 import planbot.diagnosis.Strategy;
 import planbot.diagnosis.Text;
 import planbot.plan.Site;
+import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Source;
+import planbot.sql.Usage;
 import planbot.sql.WindowCall;
 import planbot.sql.fact.FirstRows;
 
@@ -21,7 +23,7 @@ final class LookupBeforeRanking implements Law {
   static final Remedy REMEDY =
       Remedy.named("join-last", "Join after the rows are picked")
           .about(
-              "A left join only adds columns to rows of which a `ROW_NUMBER() = 1` then keeps one for each key.")
+              "A join only adds columns to rows of which a `ROW_NUMBER() = 1` then keeps one for each key.")
           .serves(Strategy.SHRINK_FIRST)
           .saysByLaw();
 
@@ -40,7 +42,10 @@ final class LookupBeforeRanking implements Law {
     }
     List<Source> lookups =
         scope.joins().stream()
-            .filter(join -> join.type().equals("LEFT") && !join.equalities().isEmpty())
+            .filter(
+                join ->
+                    (join.type().equals("LEFT") || isInnerLookup(join))
+                        && !join.equalities().isEmpty())
             .flatMap(join -> Stream.ofNullable(join.only(Side.RIGHT)))
             .filter(source -> source.isPlain() && onlyAddsColumns(source, windows.get(0)))
             .toList();
@@ -58,6 +63,17 @@ final class LookupBeforeRanking implements Law {
                 "Keep the first rows in a step of their own, and join {} to those. Mind that it must match each row once.",
                 names)
             .weighing(0.35);
+  }
+
+  /** A whole table, unlike a step that filters one, is seldom joined to drop rows. */
+  private static boolean isInnerLookup(Join join) {
+    Source table = join.only(Side.RIGHT);
+    return join.isInner()
+        && table != null
+        && table.isStored()
+        && join.onTerms().size() <= join.equalities().size()
+        && !Usage.of(table, join.onTerms()).columns().keySet().stream()
+            .allMatch(join.merged()::contains);
   }
 
   /** A name that could be any table's is taken for the main one's, as this is only advice. */

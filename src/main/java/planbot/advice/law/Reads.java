@@ -114,7 +114,12 @@ final class Reads {
                     target ->
                         !target.path().isEmpty() && source.isCalled(Names.dotted(target.path())))
                 .flatMap(target -> Stream.ofNullable(target.parent().child(Syntax.QUERY)))
-                .anyMatch(query -> UniqueKeys.isOneRow(new Subquery(script, query))));
+                .map(query -> new Subquery(script, query).selects())
+                .anyMatch(
+                    selects ->
+                        selects.size() == 1
+                            && selects.get(0).steps().groups()
+                            && selects.get(0).groupBy() == null));
   }
 
   /** A table with a row for each day is small, whatever is asked of it. */

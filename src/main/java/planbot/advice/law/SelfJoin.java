@@ -37,7 +37,8 @@ final class SelfJoin implements Law {
     boolean pairs = pairsElements(join, again);
     boolean neighbours =
         keys.stream().anyMatch(equal -> !equal.left().isColumn() || !equal.right().isColumn());
-    return !pairs && !TriangularJoin.orders(join).isEmpty()
+    boolean picks = keepsUnmatched(join, again) && TriangularJoin.orders(join).size() == 1;
+    return !pairs && !picks && !TriangularJoin.orders(join).isEmpty()
         ? Stream.empty()
         : Chain.waste(
                 join.scope(),
@@ -49,13 +50,21 @@ final class SelfJoin implements Law {
                     : "joins it to itself on the same columns")
             .at(requireNonNullElse(join.on(), join.keyword()))
             .inWords(
-                pairs
-                    ? "To pair the elements of one row's array, UNNEST it twice in {}, in place of the self-join."
-                    : neighbours
-                        ? "Read {} once, and take the neighbour's values with LAG or LEAD. Mind any gap or tie in that order."
-                        : "If each row meets one other, read {} once, and take that row's values with a window over the join's keys.",
+                picks
+                    ? RereadInSubquery.RANK
+                    : pairs
+                        ? "To pair the elements of one row's array, UNNEST it twice in {}, in place of the self-join."
+                        : neighbours
+                            ? "Read {} once, and take the neighbour's values with LAG or LEAD. Mind any gap or tie in that order."
+                            : "If each row meets one other, read {} once, and take that row's values with a window over the join's keys.",
                 Reads.name(again))
-            .weighing(pairs ? 0.7 : neighbours ? 0.55 : 0.45);
+            .weighing(pairs || picks ? 0.7 : neighbours ? 0.55 : 0.45);
+  }
+
+  private static boolean keepsUnmatched(Join join, Source again) {
+    return join.type().equals("LEFT")
+        && join.scope().whereTerms().stream()
+            .anyMatch(term -> term.bare().isOperator("IS NULL") && Binding.readsOnly(term, again));
   }
 
   /** The same column on both sides, bare or moved by a constant. */

@@ -75,7 +75,7 @@ final class UnusedWork implements Law {
     Scope scope = join.scope();
     Source source = join.only(Side.RIGHT);
     if (source == null || !(join.type().equals("LEFT") || source.isLateral())) {
-      return Stream.empty();
+      return source == null ? Stream.empty() : innerJoin(join, source);
     }
     List<Node> own = Stream.concat(Stream.of(source.node()), Stream.ofNullable(join.on())).toList();
     Set<String> needed = Needs.of(source, own);
@@ -126,6 +126,29 @@ final class UnusedWork implements Law {
                 name)
             .fix(writer -> dropJoin(join, source, dead, writer).saying("Drop the join to {}", name))
             .weighing(0.65);
+  }
+
+  /** A lookup by the table's own id, whose columns have since left the query. */
+  private static Stream<Waste> innerJoin(Join join, Source source) {
+    Set<String> needed =
+        join.isInner()
+                && source.isStored()
+                && join.onTerms().size() == 1
+                && join.equalities().size() == 1
+                && Reads.isLikelyUnique(join, Side.RIGHT)
+            ? Needs.of(source, join.onTerms())
+            : null;
+    return needed == null || !needed.isEmpty()
+        ? Stream.empty()
+        : Waste.of(JOIN, join.scope(), Cause.HEAVY_COMPUTE, "Joins what it never uses")
+            .at(source.node(), requireNonNull(join.on()))
+            .because(
+                "{} gives no column and has no filter, so the join only drops rows that have no match.",
+                Reads.name(source))
+            .of(List.of(source))
+            .saves(0.7)
+            .inWords("If every row has a match in {}, drop the join.", Reads.name(source))
+            .weighing(0.3);
   }
 
   /** A key that is tested or counted is there to show whether the row matched. */
