@@ -3,9 +3,11 @@
 usage: python lint-patches.py PATCHES.json PROJECT DIALECT [COUNT SEED]
 PATCHES.json comes from ./benchmark DbtPatch. A draw takes the kinds of rewrite in turn.
 
-Neither project has a .sqlfluff, so each file is judged by the settings that it breaks least as it
+A project need have no .sqlfluff: each file is judged by the settings that it breaks least as it
 stands: its indentation, the side of its commas, and whether an AND is deeper than its ON and a
 Jinja block's lines than its tags. A patch adds a breach if the file then breaks some rule more often.
+A file is "mixed" if more than a quarter of its lines break the rule on indentation even so. A new
+line there cannot match both its neighbours and the linter, so those files are counted apart.
 """
 import collections, functools, itertools, json, random, re, subprocess, sys, tempfile
 from pathlib import Path
@@ -81,8 +83,9 @@ for patch in patches:
         outcomes["sqlfluff fails on the file"] += 1
         continue
     added = collections.Counter(each.rule_code() for each in found) - old
-    outcomes["breach" if added else "clean"] += 1
-    print("#####", patch["id"], settings, "adds", dict(added), "(partly unparsed)" if old["PRS"] else "")
+    mixed = 4 * old["L003"] > sum(1 for line in before.splitlines() if line.strip())
+    outcomes[("mixed, " if mixed else "") + ("breach" if added else "clean")] += 1
+    print("#####", patch["id"], settings, "adds", dict(added), "(mixed)" * mixed, "(partly unparsed)" * bool(old["PRS"]))
     print(patch["patch"])
     for each in found:
         line = after.split("\n")[each.line_no - 1]

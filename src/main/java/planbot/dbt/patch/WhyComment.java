@@ -19,6 +19,8 @@ final class WhyComment {
   private static final Pattern NEW_CTE =
       Pattern.compile("(?i)[\\s,]*(?:with\\s+)?\\w+\\s+as\\s*\\([ \\t\\r]*\\n\\s*");
 
+  private static final Pattern LONE_SELECT = Pattern.compile("(?i)\\s*select( distinct)?\\s*");
+
   private WhyComment() {}
 
   /**
@@ -33,6 +35,13 @@ final class WhyComment {
     while (line > 0 && !isBetweenTokens(code, line, tags)) {
       line = code.lastIndexOf('\n', line - 2) + 1;
     }
+    int above = line < 2 ? 0 : code.lastIndexOf('\n', line - 2) + 1;
+    // The first column may stand out of line, to line up with those that follow a comma.
+    line =
+        LONE_SELECT.matcher(code).region(above, line).matches()
+                && isBetweenTokens(code, above, tags)
+            ? above
+            : line;
     String indent = code.substring(line).replaceFirst("(?s)[^ \t].*", "");
     String lineEnd = SourceFile.lineEnd(code);
     return code.substring(0, line)

@@ -145,7 +145,7 @@ public final class NewLines {
       boolean startsLine = i == 0 || tokens.get(i - 1).end() <= lineStart;
 
       if (startsLine && i > 0 && runsOn(tokens, i, numbered)) {
-        edits.replace(tokens.get(i - 1).end(), token.start(), " ");
+        edits.replace(/* start= */ tokens.get(i - 1).end(), /* end= */ token.start(), " ");
       } else if (startsLine) {
         boolean moves =
             indented.contains(line) && next < code.size() && !text.startsWith("{%", token.start());
@@ -156,7 +156,10 @@ public final class NewLines {
           && tokens.get(i - 1).is("WHERE")
           && OPEN_CASE.matcher(text).region(token.start(), text.length()).lookingAt()) {
         indent += style.indent();
-        edits.replace(tokens.get(i - 1).end(), token.start(), style.lineBreak() + indent);
+        edits.replace(
+            /* start= */ tokens.get(i - 1).end(),
+            /* end= */ token.start(),
+            style.lineBreak() + indent);
       } else if (added.contains(line)) {
         space(tokens.get(i - 1), token, text, edits);
       }
@@ -200,7 +203,8 @@ public final class NewLines {
             ? !original.contains(text.substring(word.start(), word.end() + 1))
             : Keywords.isReserved(word.key(), dialect);
     if (isOurs) {
-      boolean lower = isCall && !word.is("STRUCT") ? style.lowerFunctions() : style.lowerKeywords();
+      boolean lower =
+          (isCall && !word.is("STRUCT")) ? style.lowerFunctions() : style.lowerKeywords();
       edits.replace(
           word.start(), word.end(), lower ? word.key().toLowerCase(Locale.ROOT) : word.key());
     }

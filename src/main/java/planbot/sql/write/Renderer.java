@@ -11,10 +11,13 @@ import java.util.TreeMap;
 import java.util.function.IntUnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import planbot.sql.Edits;
 import planbot.sql.Fragment;
 import planbot.sql.Names;
+import planbot.sql.Node;
 import planbot.sql.Script;
+import planbot.sql.Syntax;
 import planbot.sql.parse.Keywords;
 import planbot.sql.parse.Lexer;
 import planbot.sql.parse.Token;
@@ -25,6 +28,8 @@ final class Renderer {
       Pattern.compile("\\{}|\\n\\t*|'[^']*'|[A-Z][A-Z0-9_.]*\\(?|(?s:.)");
 
   private static final Pattern QUOTED_NAME = Pattern.compile("([`\"])(\\w+)\\1((?:\\.[\\w*]+)?)");
+
+  private static final Pattern HAS_OWN_LINES = Pattern.compile("(?i)--|#|/\\*|\\b(case|select)\\b");
 
   /** Nobody reviews more new text than this, so it keeps its lines. */
   private static final int LONGEST_LAID_OUT = 50_000;
@@ -147,24 +152,36 @@ final class Renderer {
     String source = script.scriptOf(copy.anchor()).text();
     String old = indentAt(source, copy.start());
     int done = copy.start();
+    boolean runsOn = out.length() > 0 && out.charAt(out.length() - 1) == '(' && isPlainCall(copy);
     for (Splice splice : copy.splices().stream().sorted(Splice.IN_ORDER).toList()) {
-      span(source, done, splice.start(), old, base);
+      span(source, done, splice.start(), runsOn ? null : old, base);
       write(splice.sql(), shifted(indentAt(source, splice.alignAt()), old, base));
       done = splice.end();
     }
-    span(source, done, copy.end(), old, base);
+    span(source, done, copy.end(), runsOn ? null : old, base);
   }
 
-  /** Its later lines move with its first, unless a string runs over them. */
-  private void span(String source, int start, int end, String old, String base) {
+  /** Inside another call, its own line breaks would no longer fit. */
+  private static boolean isPlainCall(Sql.Copy copy) {
+    Node node = copy.anchor();
+    return node.is(Syntax.CALL)
+        && copy.start() == node.start()
+        && copy.end() == node.end()
+        && !HAS_OWN_LINES.matcher(node.text()).find();
+  }
+
+  /** Its later lines move with its first, or with null join it, unless a string runs over them. */
+  private void span(String source, int start, int end, @Nullable String old, String base) {
     String text = source.substring(start, end);
     if (text.contains("\n")
         && Lexer.code(text, script.dialect()).stream()
             .noneMatch(token -> token.text().contains("\n"))) {
       text =
-          Pattern.compile("\\n([ \\t]*+)(?![\\r\\n])")
-              .matcher(text)
-              .replaceAll(line -> "\n" + shifted(line.group(1), old, base));
+          old == null
+              ? text.replaceAll("\\s*\\n\\s*", " ")
+              : Pattern.compile("\\n([ \\t]*+)(?![\\r\\n])")
+                  .matcher(text)
+                  .replaceAll(line -> "\n" + shifted(line.group(1), old, base));
     }
     append(text);
     if (!text.isBlank()) {

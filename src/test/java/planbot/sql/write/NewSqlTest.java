@@ -73,6 +73,17 @@ class NewSqlTest {
   }
 
   @Test
+  void aCallThatMovesIntoAnotherIsLaidOutAnew() {
+    Script script = Script.parse("SELECT LEAST(a,\n             b) FROM t", Dialect.BIGQUERY);
+    Node least = script.scopes().get(0).items().get(0).value();
+    SqlWriter writer = new SqlWriter(script);
+
+    writer.replace(least, "MAX({})", least);
+
+    assertThat(writer.edits().apply()).isEqualTo("SELECT MAX(LEAST(a, b)) FROM t");
+  }
+
+  @Test
   void aLongNameKeepsItsLastWord() {
     SqlWriter writer = new SqlWriter(Script.parse("SELECT 1", Dialect.BIGQUERY));
 
