@@ -3,9 +3,6 @@ package planbot.advice.law;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,26 +16,19 @@ import planbot.advice.storage.PartitionFilter;
 import planbot.diagnosis.Cause;
 import planbot.diagnosis.Query;
 import planbot.diagnosis.Text;
-import planbot.rule.sql.TriangularJoin;
 import planbot.sql.Binding;
 import planbot.sql.ColumnLineage;
-import planbot.sql.Comparison;
 import planbot.sql.Dml;
-import planbot.sql.Join;
 import planbot.sql.Join.Side;
-import planbot.sql.Key;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
 import planbot.sql.Subquery;
 import planbot.sql.TableDefinition;
 import planbot.sql.Usage;
-import planbot.sql.Value;
 import planbot.sql.fact.Bounds;
-import planbot.sql.fact.Descent;
 import planbot.sql.fact.NameHints;
 import planbot.sql.fact.Needs;
-import planbot.sql.fact.Types;
 
 /**
  * With no catalog: a read that grows with every run, in a statement whose other reads keep to a
@@ -67,10 +57,10 @@ final class GrowingRead implements Law {
     if (windowed.isEmpty() && unplaced.isEmpty()) {
       return Stream.empty();
     }
-    List<Tie> ties =
+    List<TimeTie> ties =
         script.scopes().stream()
             .flatMap(scope -> scope.joins().stream())
-            .flatMap(join -> ties(join, windowed, unplaced))
+            .flatMap(join -> TimeTie.in(join, windowed, unplaced))
             .toList();
     List<String> written = Dml.written(script);
     return Law.each(
@@ -130,99 +120,27 @@ final class GrowingRead implements Law {
     return 12 * Integer.parseInt(day.group(1)) + Integer.parseInt(day.group(2));
   }
 
-  /**
-   * A column that a join holds to the times of a read with a window.
-   *
-   * @param isExact whether it must equal the very column that has the window
-   */
-  private record Tie(Join join, ColumnLineage.Column column, boolean isExact) {}
-
-  private static Stream<Tie> ties(
-      Join join, Set<ColumnLineage.Column> windowed, Set<Object> unplaced) {
-    Scope scope = join.scope();
-    List<Tie> ties = new ArrayList<>();
-    for (Side side : Side.values()) {
-      for (Link link : join.preserves(side) ? List.<Link>of() : links(join, side)) {
-        Collection<ColumnLineage.Column> origins = ColumnLineage.of(link.other.columns()).columns();
-        boolean hasWindow =
-            !Collections.disjoint(windowed, origins)
-                || link.other.columns().stream()
-                    .anyMatch(column -> unplaced.contains(List.of(scope, column.name())));
-        boolean sameRows =
-            origins.stream()
-                .anyMatch(
-                    origin ->
-                        windowed.stream().anyMatch(each -> each.source().equals(origin.source())));
-        boolean isTime =
-            Stream.of(link.own, link.other)
-                .map(key -> Value.of(key, scope.script()))
-                .anyMatch(value -> Types.of(value).isDated());
-        for (Descent way :
-            hasWindow || sameRows
-                ? Descent.from(Value.of(link.own, scope.script()))
-                : List.<Descent>of()) {
-          if (way.isOpen() && (isTime || NameHints.isTime(way.stored().name()))) {
-            ties.add(new Tie(join, way.stored(), hasWindow && link.isEquality));
-          }
-        }
-      }
-    }
-    return ties.stream();
-  }
-
-  /** A column of one side that equals a value of the other, or lies between it and a second. */
-  private record Link(Key own, Key other, boolean isEquality) {}
-
-  private static List<Link> links(Join join, Side side) {
-    Scope scope = join.scope();
-    List<Comparison> tests =
-        TriangularJoin.orders(join).stream()
-            .flatMap(test -> test.bothWays().stream())
-            .filter(test -> join.sideOf(test.left()) == side)
-            .toList();
-    Set<Object> ended =
-        Value.identities(
-            tests.stream()
-                .filter(test -> Bounds.limits(test, false))
-                .map(Comparison::left)
-                .toList(),
-            scope.script());
-    return Stream.concat(
-            join.equalities().stream()
-                .map(equal -> new Link(equal.on(side), equal.on(side.other()), true)),
-            tests.stream()
-                .filter(
-                    test ->
-                        Bounds.limits(test, true)
-                            && ended.contains(Value.of(test.left(), scope.script()).identity()))
-                .map(
-                    test ->
-                        new Link(Key.of(test.left(), scope), Key.of(test.right(), scope), false)))
-        .filter(link -> link.own.isColumn())
-        .toList();
-  }
-
   /** Only the rows near the window can match, though no bound can be copied as it is. */
-  private static Stream<Waste> joinedOnTime(TableRead read, List<Tie> ties) {
+  private static Stream<Waste> joinedOnTime(TableRead read, List<TimeTie> ties) {
     return ties.stream()
         .filter(
             tie ->
-                tie.column.source().equals(read.table())
-                    && ColumnLineage.feeding(tie.join.scope().sources()).contains(read.reader()))
+                tie.column().source().equals(read.table())
+                    && ColumnLineage.feeding(tie.join().scope().sources()).contains(read.reader()))
         .flatMap(
             tie ->
-                waste(CarryBound.REMEDY, read, tie.column.name())
-                    .at(requireNonNullElse(tie.join.on(), tie.join.keyword()))
+                waste(CarryBound.REMEDY, read, tie.column().name())
+                    .at(requireNonNullElse(tie.join().on(), tie.join().keyword()))
                     .because(
                         "The join holds {} to times of a side that keeps to a window, but {} is not given that window, and may be read whole.",
-                        Text.name(tie.column.name()),
+                        Text.name(tie.column().name()),
                         Reads.name(read.table()))
                     .inWords(
-                        tie.isExact
+                        tie.isExact()
                             ? "Bound {} as the other side is bounded, rounded in the same way."
                             : "Bound {} by that window too, with a margin for the times that lie outside it. A match beyond the margin is lost.",
-                        Reads.name(tie.column))
-                    .weighing(tie.isExact ? 0.7 : 0.6));
+                        Reads.name(tie.column()))
+                    .weighing(tie.isExact() ? 0.7 : 0.6));
   }
 
   /** From a fixed day, or up to today. */

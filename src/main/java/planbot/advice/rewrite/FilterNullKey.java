@@ -134,23 +134,19 @@ public final class FilterNullKey extends JoinEditor {
     List<Key> keys = Key.distinct(target.keys(side));
     Text fate =
         keepOut(keys.stream().map(Sql::notNull).toList(), keys.stream().map(Sql::isNull).toList());
+    String known = spreads ? "Spread the rows with a NULL key" : "Keep NULL keys out of the join";
+    String perhaps = spreads ? "spread its rows" : "keep it out of the join";
     return RewriteDraft.same(
             "A NULL key never matches, so those rows of {} {}{}.",
             target.label(side),
             fate,
             counts != null ? "" : ", and helps only if the hot key is NULL")
-        .saying(
-            spreads
-                ? counts != null
-                    ? "Spread the rows with a NULL key"
-                    : "If the hot key is NULL, spread its rows"
-                : counts != null
-                    ? "Keep NULL keys out of the join"
-                    : "If the hot key is NULL, keep it out of the join");
+        .saying(counts != null ? known : "If the hot key is NULL, " + perhaps);
   }
 
   /** Joins the rows that pass all of one list. Returns what becomes of the others, and its cost. */
   private Text keepOut(List<Sql> present, List<Sql> absent) {
+    Decline.unless(join.conditions().stream().noneMatch(script::isVolatile), "the key is random");
     if (!join.preserves(side)) {
       present.forEach(this::addCondition);
       return Text.of("can go before they pile onto one worker; it costs nothing");

@@ -97,9 +97,9 @@ public final class NewLines {
   }
 
   /**
-   * A new line could neither stand apart from its neighbours, nor share a wrong indentation. So a
-   * few of them move, and to many, or to a clause that is itself out of place, it gives way. One
-   * that is the odd one out stays as it is.
+   * A new line should line up with its clause. Where most of that clause is out of place, a few
+   * lines move with it. Where they are many, or the clause's first line is out of place too, it
+   * keeps their indentation.
    */
   private void alignWithNeighbours(List<Margins.Line> lines) {
     Set<Integer> misfits =
