@@ -87,7 +87,7 @@ public final class Forced {
   }
 
   /** As if a plan had said that each join's right side is the larger, or that both are large. */
-  static List<Attempt> withLargerRightSide(String sql, Dialect dialect, Catalog catalog) {
+  public static List<Attempt> withLargerRightSide(String sql, Dialect dialect, Catalog catalog) {
     Query query = query(sql, dialect, catalog);
     List<Attempt> attempts = new ArrayList<>();
     for (Site.Kind kind : List.of(Site.Kind.JOIN, Site.Kind.LOOP_JOIN)) {

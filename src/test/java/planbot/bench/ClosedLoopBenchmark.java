@@ -24,6 +24,7 @@ public final class ClosedLoopBenchmark {
   /** Two runs of one plan differ by this much. */
   private static final double NOISE = 0.9;
 
+  private int halved;
   private int met;
   private int slower;
   private int wellEstimated;
@@ -54,9 +55,9 @@ public final class ClosedLoopBenchmark {
         score.run(engine, slow, tables);
       }
       System.out.printf(
-          "Of %d, %d gain half of what the tailored fix does, or 10 times; %d are slower; for %d,"
+          "Of %d, %d gain half of what the tailored fix does, %d that or 10 times; %d are slower; for %d,"
               + " saves is within 3 times of the gain%n",
-          chosen.size(), score.met, score.slower, score.wellEstimated);
+          chosen.size(), score.halved, score.met, score.slower, score.wellEstimated);
     }
     System.exit(0);
   }
@@ -96,6 +97,7 @@ public final class ClosedLoopBenchmark {
     double ratio =
         said == null ? Double.NaN : said / (double) MeasuredPlan.SCALE / (original.ms - ours.ms);
     boolean gains = gain >= Math.min(10, best / 2) && gain >= NOISE;
+    halved += gain >= best / 2 ? 1 : 0;
     met += gains ? 1 : 0;
     slower += gain < NOISE ? 1 : 0;
     wellEstimated += ratio >= 1 / 3.0 && ratio <= 3 ? 1 : 0;

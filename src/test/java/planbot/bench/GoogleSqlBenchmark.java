@@ -111,6 +111,16 @@ public final class GoogleSqlBenchmark {
       KEYS.lines().forEach(line -> judge.salt(line.split(";")));
       judge.tryEveryType();
     }
+    // The other engines have no such arrays.
+    for (String test : List.of("n > 1", "n IS NULL OR n = f.id", "n = 0 AND f.id > 2")) {
+      judge.tables = asQueries(RandomData.refill(random));
+      judge.check(
+          "SELECT DISTINCT f.k FROM (SELECT id, k, [k, j] AS ns FROM facts) f, UNNEST(f.ns) AS n WHERE "
+              + test,
+          Catalog.EMPTY,
+          false,
+          random);
+    }
     for (int i = 0; i < QUERIES; i++) {
       judge.tables = asQueries(RandomData.refill(random));
       judge.check(
@@ -165,9 +175,12 @@ public final class GoogleSqlBenchmark {
 
   private void check(String sql, Catalog catalog, boolean withProbes, Random random) {
     List<Map.Entry<String, Rewrite>> rewrites =
-        Stream.concat(
+        Stream.of(
                 named("", Forced.everywhere(sql, Dialect.BIGQUERY, catalog)),
+                named("spans ", Forced.withLargerRightSide(sql, Dialect.BIGQUERY, catalog))
+                    .filter(each -> each.getValue().sql().contains("_spans")),
                 named("fitted ", Forced.fitted(sql, Dialect.BIGQUERY, catalog, random)))
+            .flatMap(each -> each)
             .filter(
                 each ->
                     compared.getOrDefault(each.getKey(), 0) < EACH

@@ -88,7 +88,7 @@ final class LatestByRank implements Law {
     boolean inQualify = first.filters().stream().anyMatch(term -> term.contains(rank));
     writer.removeTerms(scope.qualify() == null ? List.of() : first.filters());
     if (!inQualify) {
-      editor.replaceKeepingName(rank, Sql.of("CAST(1 AS BIGINT)"));
+      editor.replaceKeepingName(rank, writer.forms().asBigint(1));
     }
     return RewriteDraft.same("Nothing is then sorted; it reads that one column once more.")
         .provided(

@@ -22,6 +22,11 @@ record BigQueryForms() implements Forms {
   }
 
   @Override
+  public Sql asBigint(Object value) {
+    return Sql.part(value);
+  }
+
+  @Override
   public Sql choose(Object test, Object value, Object otherwise) {
     return Sql.of("IF({}, {}, {})", test, value, otherwise);
   }

@@ -17,6 +17,9 @@ public interface Forms {
 
   Sql asFloat(Object value);
 
+  /** A whole number, with the type that a count or a rank has. */
+  Sql asBigint(Object value);
+
   /** One value where a test holds, and else the other. */
   Sql choose(Object test, Object value, Object otherwise);
 

@@ -29,6 +29,11 @@ record RedshiftForms() implements Forms {
   }
 
   @Override
+  public Sql asBigint(Object value) {
+    return Sql.of("CAST({} AS BIGINT)", value);
+  }
+
+  @Override
   public Sql choose(Object test, Object value, Object otherwise) {
     return Sql.of("CASE WHEN {} THEN {} ELSE {} END", test, value, otherwise);
   }
@@ -45,7 +50,7 @@ record RedshiftForms() implements Forms {
 
   @Override
   public Sql asCount(Object sum) {
-    return Sql.of("CAST(COALESCE({}, 0) AS BIGINT)", sum);
+    return asBigint(Sql.of("COALESCE({}, 0)", sum));
   }
 
   /** FNV's low bits mix poorly, so each hash is first reduced by a prime. */
@@ -189,7 +194,7 @@ record RedshiftForms() implements Forms {
   /** A later division must stay one of integers. */
   @Override
   public Sql asSum(Sql sum, Type values) {
-    return values == Type.INTEGER ? Sql.of("CAST({} AS BIGINT)", sum) : sum;
+    return values == Type.INTEGER ? asBigint(sum) : sum;
   }
 
   @Override
