@@ -11,11 +11,6 @@ import planbot.sql.parse.Token;
 
 /** Sets each line of a template against the indentation that a style would give it. */
 final class Margins {
-  /** What sqlfluff asks for by default. A file that mixes it evenly with another gets it. */
-  private static final String USUAL = "    ";
-
-  private static final double HEAD_START = 1.2;
-
   private Margins() {}
 
   /**
@@ -25,19 +20,19 @@ final class Margins {
    */
   record Line(int number, boolean fits, int clause) {}
 
-  /** Of a style and its variants, the one that most lines keep to. */
+  /**
+   * Of a style and its variants, the one that most lines keep to. A tie goes to sqlfluff's default.
+   */
   static Style bestFit(String text, List<Token> tokens, Style style) {
-    return Stream.of(style.indent(), "  ", USUAL)
+    return Stream.of("    ", style.indent(), "  ")
         .distinct()
         .flatMap(
             indent ->
                 Stream.of(style.indentsOnTerms(), !style.indentsOnTerms())
                     .map(onTerms -> style.indented(indent, onTerms)))
         .max(
-            Comparator.comparingDouble(
-                each ->
-                    of(text, tokens, each).stream().filter(Line::fits).count()
-                        * (each.indent().equals(USUAL) ? HEAD_START : 1)))
+            Comparator.comparingLong(
+                each -> of(text, tokens, each).stream().filter(Line::fits).count()))
         .orElseThrow();
   }
 
