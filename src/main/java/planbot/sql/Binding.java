@@ -81,6 +81,12 @@ public record Binding(
                             && source.has(binding.name) != Source.Has.NO));
   }
 
+  /** Whether some column in it, or in a subquery of it, is known to be the source's. */
+  public static boolean surelyReads(Node expression, Source source) {
+    return expression.all(Syntax.COLUMN).stream()
+        .anyMatch(column -> source.equals(of(column, source.scope().script()).source));
+  }
+
   private static Binding bind(Node column, Script script) {
     Scope home = script.scopeOf(column);
     String name = column.name(0);

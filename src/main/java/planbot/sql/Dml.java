@@ -59,6 +59,20 @@ public record Dml(Scope scope) {
         .toList();
   }
 
+  /** The queries whose rows a table's own script puts into it. */
+  public static List<Subquery> filling(Source table) {
+    Script script = table.scope().script();
+    return script.all(Syntax.TARGET).stream()
+        .filter(
+            target ->
+                table.isStored()
+                    && !target.path().isEmpty()
+                    && table.isCalled(Names.dotted(target.path())))
+        .flatMap(target -> Stream.ofNullable(target.parent().child(Syntax.QUERY)))
+        .map(query -> new Subquery(script, query))
+        .toList();
+  }
+
   /** MERGE, UPDATE or DELETE. */
   public String verb() {
     return scope.node().word();

@@ -27,7 +27,6 @@ import planbot.sql.Join.Side;
 import planbot.sql.Scope;
 import planbot.sql.Source;
 import planbot.sql.SourceFilters;
-import planbot.sql.Syntax;
 import planbot.sql.Value;
 import planbot.sql.write.SqlWriter;
 
@@ -221,8 +220,8 @@ final class AggregateLate implements Law {
         .allMatch(
             column ->
                 (column.parent().isOperator("*", "/")
-                        || (column.parent().is(Syntax.CALL)
-                            && new Call(column.parent()).isUserDefined(source.scope().script())))
+                        || Stream.ofNullable(Call.of(column.parent()))
+                            .anyMatch(call -> call.isUserDefined(source.scope().script())))
                     && !Binding.readsOnly(column.parent(), source));
   }
 

@@ -28,7 +28,6 @@ import planbot.sql.Outputs;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
-import planbot.sql.Syntax;
 import planbot.sql.fact.Bounds;
 import planbot.sql.fact.NameHints;
 import planbot.sql.fact.UniqueKeys;
@@ -209,7 +208,8 @@ final class KeylessJoin implements Law {
     List<Comparison> limits = Comparison.in(term);
     Node tested = limits.isEmpty() ? term : limits.get(0).left().bare();
     boolean isAbsolute =
-        tested.is(Syntax.CALL, "ABS")
+        tested.word().equals("ABS")
+            && Call.of(tested) != null
             && limits.size() == 1
             && limits.get(0).operator().startsWith("<");
     Node difference = isAbsolute ? tested.value().bare() : tested;

@@ -10,7 +10,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Decline;
 import planbot.diagnosis.Query;
@@ -19,17 +18,16 @@ import planbot.sql.Binding;
 import planbot.sql.ColumnLineage;
 import planbot.sql.Comparison;
 import planbot.sql.Cte;
+import planbot.sql.Dml;
 import planbot.sql.Edits;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Key;
-import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
 import planbot.sql.Subquery;
-import planbot.sql.Syntax;
 import planbot.sql.TableDefinition;
 import planbot.sql.WindowCall;
 import planbot.sql.fact.Bound;
@@ -104,22 +102,16 @@ final class Reads {
     return requireNonNullElse(prunesBy(stored), bound.isTime(stored.source().scope().script()));
   }
 
-  /** Whether it has one row, or is a table that its script makes with one. */
+  /** Whether it has one row, or is a table that its script fills with one. */
   static boolean isOneRow(Source source) {
-    Script script = source.scope().script();
     return UniqueKeys.isOneRow(source)
-        || (source.isStored()
-            && script.all(Syntax.TARGET).stream()
-                .filter(
-                    target ->
-                        !target.path().isEmpty() && source.isCalled(Names.dotted(target.path())))
-                .flatMap(target -> Stream.ofNullable(target.parent().child(Syntax.QUERY)))
-                .map(query -> new Subquery(script, query).selects())
-                .anyMatch(
-                    selects ->
-                        selects.size() == 1
-                            && selects.get(0).steps().groups()
-                            && selects.get(0).groupBy() == null));
+        || Dml.filling(source).stream()
+            .map(Subquery::selects)
+            .anyMatch(
+                selects ->
+                    selects.size() == 1
+                        && selects.get(0).steps().groups()
+                        && selects.get(0).groupBy() == null);
   }
 
   /** A table with a row for each day is small, whatever is asked of it. */

@@ -22,7 +22,6 @@ import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
-import planbot.sql.Syntax;
 import planbot.sql.Value;
 import planbot.sql.fact.Bound;
 import planbot.sql.fact.Bounds;
@@ -137,7 +136,8 @@ final class RecentTotals implements Law {
     Node choice = aggregate.argument().bare();
     List<Node> parts = choice.children();
     boolean chooses =
-        choice.is(Syntax.CALL, "IF") || choice.text().matches("(?is)CASE\\s+WHEN\\b.*");
+        choice.text().matches("(?is)(IF\\s*\\(|CASE\\s+WHEN\\b).*")
+            && choice.word().matches("IF|CASE");
     String otherwise = parts.size() == 3 ? parts.get(2).text() : parts.size() == 2 ? "NULL" : "";
     return chooses
             && (otherwise.equalsIgnoreCase("NULL")

@@ -20,7 +20,6 @@ import planbot.sql.Join.Side;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Source;
-import planbot.sql.Syntax;
 import planbot.sql.Usage;
 import planbot.sql.fact.NameHints;
 import planbot.sql.write.Sql;
@@ -180,8 +179,7 @@ final class UnnestedRows implements Law {
 
   /** Whether it surely reads the element. */
   private static boolean names(Node part, Source array) {
-    return part.all(Syntax.COLUMN).stream()
-            .anyMatch(column -> array.equals(Binding.of(column, array.scope().script()).source()))
+    return Binding.surelyReads(part, array)
         || (part.path().size() > 1 && array.answersTo(part.name(0)));
   }
 }
