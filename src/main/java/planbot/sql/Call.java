@@ -3,6 +3,7 @@ package planbot.sql;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import planbot.sql.parse.Keywords;
 
@@ -24,6 +25,8 @@ public record Call(Node node) {
 
   private static final Set<String> VOLATILE =
       Keywords.words("RAND RANDOM GENERATE_UUID TIMEOFDAY KEYS.NEW_KEYSET AEAD.ENCRYPT");
+
+  private static final Pattern JAVASCRIPT = Pattern.compile("(?i)\\bLANGUAGE\\s+js\\b");
 
   /** Null for any other expression. Parentheses around it do not count. */
   public static @Nullable Call of(Node expression) {
@@ -105,6 +108,12 @@ public record Call(Node node) {
   public boolean isUserDefined(Script script) {
     return (name().contains(".") && !BuiltIns.onlyComputes(node, Dialect.BIGQUERY))
         || script.definitionOf(name().toLowerCase(Locale.ROOT)) != null;
+  }
+
+  /** Whether the script defines it in JavaScript, which the engine runs outside its own code. */
+  public boolean isJavaScript(Script script) {
+    Node definition = script.root().definitionOf(name().toLowerCase(Locale.ROOT));
+    return definition != null && JAVASCRIPT.matcher(definition.text()).find();
   }
 
   /** The aggregate's own ORDER BY. */

@@ -111,6 +111,8 @@ public record Outputs(List<String> names, boolean complete) {
                       new Outputs(
                           table.columns().stream().map(TableDefinition.Column::name).toList(),
                           true));
+    } else if (source.node().has(Syntax.ALIAS) && !source.hasOptions() && source.holdsScalars()) {
+      own = new Outputs(List.of(source.node().only(Syntax.ALIAS).name()), true);
     } else {
       own = query == null ? UNKNOWN : of(query, source.scope().script(), hops);
     }

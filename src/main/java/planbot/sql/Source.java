@@ -1,5 +1,6 @@
 package planbot.sql;
 
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.regex.Pattern;
@@ -126,6 +127,30 @@ public record Source(Scope scope, Node node) {
             && other.node.path().size() > 1
             && other.node.name(0).equals(node.name(0));
     return !other.equals(this) && other.answersTo(node.name(0)) && !sameSchema;
+  }
+
+  /** What an UNNEST opens; null for any other source. */
+  public @Nullable Node array() {
+    Call call = node.is(Syntax.TABLE_FUNCTION) ? Call.of(node.value()) : null;
+    return call != null && call.is("UNNEST") && call.isSimple() ? call.argument().bare() : null;
+  }
+
+  /** Whether it opens an array whose elements surely have no fields. */
+  boolean holdsScalars() {
+    Node array = array();
+    return array != null
+        && (array.word().matches("GENERATE_\\w*ARRAY|SPLIT|REGEXP_EXTRACT_ALL")
+            || !listedValues().isEmpty());
+  }
+
+  /** The literals of an array that is written out; empty for any other source. */
+  public List<Node> listedValues() {
+    Node array = array();
+    return array != null
+            && array.text().startsWith("[")
+            && array.children().stream().allMatch(Node::isLiteral)
+        ? array.children()
+        : List.of();
   }
 
   /** Names that a CTE or an alias gives the columns, in place of the query's own. */

@@ -56,6 +56,10 @@ public record Subquery(Script script, Node node) {
     return node.child(Syntax.ORDER_BY);
   }
 
+  public @Nullable Node limit() {
+    return node.child(Syntax.LIMIT);
+  }
+
   public boolean isLimited() {
     return node.has(Syntax.LIMIT)
         || (node.has(Syntax.SELECT) && script.scopeOf(node).hasModifier("TOP"));

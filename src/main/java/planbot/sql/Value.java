@@ -64,6 +64,15 @@ public record Value(Scope scope, @Nullable Node expression, ColumnLineage.@Nulla
         .collect(Collectors.toCollection(HashSet::new));
   }
 
+  /** The source whose column, row or element it is; null if it is computed. */
+  public @Nullable Source source() {
+    if (column != null) {
+      return column.source();
+    }
+    Node node = requireNonNull(expression);
+    return node.isColumn() && node.path().size() == 1 ? Binding.of(node, script()).source() : null;
+  }
+
   public @Nullable Call call() {
     return expression == null ? null : Call.of(expression);
   }

@@ -36,6 +36,16 @@ public record WindowCall(Scope scope, Node call) {
         .toList();
   }
 
+  /** Whether its SELECT's ORDER BY, in which an alias wins over a column, is its own. */
+  public boolean isSortedAs(List<SortKey> order) {
+    return SortKey.alike(sortKeys(), order)
+        && Value.identities(sortKeys().stream().map(SortKey::value).toList(), scope.script())
+            .equals(
+                Value.identities(
+                    order.stream().map(key -> scope.resolve(key.value())).toList(),
+                    scope.script()));
+  }
+
   /** Whether it has the same partitions, in the same order, as another. */
   public boolean isOverSameRowsAs(WindowCall other) {
     return SortKey.alike(sortKeys(), other.sortKeys())

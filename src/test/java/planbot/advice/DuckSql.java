@@ -103,11 +103,15 @@ public final class DuckSql {
       } else if (node.is(Syntax.MODIFIER, "FOR")) {
         edits.replace(node, "");
 
-      } else if (node.is(Syntax.CALL, "UNNEST") && node.value().is(Syntax.CALL, "GENERATE_ARRAY")) {
+      } else if (node.is(Syntax.CALL, "UNNEST")
+          && node.value().word().matches("GENERATE_(DATE_)?ARRAY")) {
         Node alias = node.parent().only(Syntax.ALIAS);
         edits.replace(node.start(), node.value().child(0).start(), "generate_series(");
+        String step = node.value().word().contains("DATE") ? ", INTERVAL 1 DAY" : "";
         edits.replace(
-            node.value().end(), alias.end(), " AS %1$s_series(%1$s)".formatted(alias.name()));
+            node.value().end() - 1,
+            alias.end(),
+            step + ") AS %1$s_series(%1$s)".formatted(alias.name()));
         // In GoogleSQL the name of an UNNEST hides any column that has it too.
         node.ancestor(Syntax.SELECT).columns().stream()
             .filter(column -> column.path().equals(alias.path()))

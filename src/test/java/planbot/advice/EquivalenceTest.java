@@ -11,6 +11,7 @@ import java.util.TreeMap;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import planbot.advice.flow.Together;
 import planbot.diagnosis.Probe;
 import planbot.diagnosis.Rewrite;
 import planbot.diagnosis.Rewrite.Effect;
@@ -101,6 +102,7 @@ class EquivalenceTest {
       List<String> faults) {
     List<Forced.Attempt> attempts = new ArrayList<>(Forced.everywhere(sql, dialect, catalog));
     attempts.addAll(Forced.withLargerRightSide(sql, dialect, catalog));
+    attempts.addAll(Together.everyPlace(Forced.query(sql, dialect, catalog)));
     attempts.addAll(Forced.fitted(sql, dialect, catalog, new Random(sql.hashCode())));
     String running = sql;
     try {

@@ -36,7 +36,7 @@ final class LawCases {
               )
               SELECT * FROM latest WHERE last_order_at >= '2026-03-01'""",
               "MAX(",
-              "MIN("),
+              "ANY_VALUE("),
           new Case(
               "restrict-to-keys",
               """
@@ -587,7 +587,152 @@ FROM shop.events e
 JOIN shop.products p ON p.product_id = e.product_id
 QUALIFY ROW_NUMBER() OVER (PARTITION BY e.customer_id ORDER BY e.created_at DESC) = 1""",
               "= e.product_id",
-              "= e.product_id AND p.is_own"));
+              "= e.product_id AND p.is_own"),
+          new Case(
+              "constants-last",
+"""
+SELECT percentile, status, APPROX_QUANTILES(total, 100)[OFFSET(percentile)] AS total
+FROM shop.orders
+CROSS JOIN UNNEST([50, 90, 99]) AS percentile
+GROUP BY percentile, status""",
+              "(total, 100)",
+              "(total, percentile)"),
+          new Case(
+              "constants-last",
+              "SELECT n, SUM(v) * n AS scaled FROM shop.sales, UNNEST([1, 2]) n WHERE day = @day GROUP BY n",
+              "[1, 2]",
+              "[1, 1]"),
+          new Case(
+              "cut-series",
+"""
+SELECT s.plan, day
+FROM shop.subscriptions s
+CROSS JOIN UNNEST(GENERATE_DATE_ARRAY(s.starts_on, s.ends_on)) AS day
+WHERE day >= DATE '2026-03-01'""",
+              "s.ends_on)",
+              "s.ends_on, INTERVAL 1 MONTH)"),
+          new Case(
+              "limit-before-window",
+"""
+SELECT order_id, ROW_NUMBER() OVER (ORDER BY total DESC) AS place
+FROM shop.orders
+QUALIFY place <= 100""",
+              "<= 100",
+              "> 100"),
+          new Case(
+              "limit-before-window",
+              "SELECT order_id, ROW_NUMBER() OVER (ORDER BY total) AS place FROM shop.orders ORDER BY total LIMIT 9",
+              "total LIMIT",
+              "status LIMIT"),
+          new Case(
+              "filter-earlier",
+"""
+WITH j AS (SELECT * FROM shop.sales FULL JOIN shop.stock USING (day, sku))
+SELECT * FROM j WHERE day >= DATE '2026-03-01'""",
+              "(day, sku)",
+              "(sku)"),
+          new Case(
+              "filter-earlier",
+"""
+SELECT s.total, k.units FROM shop.sales s FULL JOIN shop.stock k ON k.day = s.day
+WHERE COALESCE(s.day, k.day) >= DATE '2026-03-01'""",
+              "ON k.day = s.day",
+              "ON k.sku = s.sku"),
+          new Case(
+              "sargable-range",
+"""
+SELECT COUNT(*) AS n FROM shop.orders
+WHERE EXTRACT(YEAR FROM created_at) = 2026 AND EXTRACT(MONTH FROM created_at) = 3""",
+              "MONTH FROM created_at",
+              "MONTH FROM shipped_at"),
+          new Case(
+              "sargable-range",
+              "SELECT COUNT(*) AS n FROM shop.sales WHERE CAST(day AS STRING) LIKE '2026-03%'",
+              "'2026-03%'",
+              "'%-03'"),
+          new Case(
+              "carry-bound",
+"""
+SELECT e.event_id FROM shop.events e
+WHERE e.day = CURRENT_DATE() AND EXISTS (SELECT 1 FROM shop.sales s WHERE s.day = e.day)""",
+              "() AND",
+              "() OR"),
+          new Case(
+              "prune-merge-target",
+"""
+MERGE shop.facts t USING (SELECT * FROM shop.sales WHERE day >= CURRENT_DATE() - 2) s
+ON t.id = s.id WHEN NOT MATCHED THEN INSERT ROW""",
+              "s.id WHEN",
+              "s.id AND t.day >= CURRENT_DATE() - 2 WHEN"),
+          new Case(
+              "one-statement",
+"""
+FOR picked IN (SELECT day FROM shop.late_days) DO
+INSERT shop.totals SELECT day, SUM(total) FROM shop.sales WHERE day = picked.day GROUP BY 1;
+END FOR""",
+              "DO\n",
+              "DO SELECT 1; END FOR;\n"),
+          new Case(
+              "one-statement",
+              "UPDATE shop.items SET a = 1 WHERE x; UPDATE shop.items SET b = 1 WHERE y; UPDATE shop.items SET c = 1 WHERE z",
+              "items SET b",
+              "parts SET b"),
+          new Case(
+              "one-statement",
+              "INSERT r SELECT sku, SUM(a) FROM shop.sales GROUP BY 1; INSERT r SELECT sku, SUM(b) FROM shop.sales GROUP BY 1; INSERT r SELECT sku, SUM(c) FROM shop.sales GROUP BY 1",
+              "sku, SUM(c)",
+              "day, SUM(c)"),
+          new Case(
+              "compute-once",
+"""
+CREATE TEMP FUNCTION parsed(x STRING) RETURNS STRUCT<a INT64, b INT64> LANGUAGE js AS 'return JSON.parse(x)';
+SELECT parsed(body).a, parsed(body).b FROM shop.events""",
+              "LANGUAGE js AS 'return JSON.parse(x)'",
+              "AS (STRUCT(1, 2))"),
+          new Case(
+              "compute-once",
+"""
+SELECT ST_DISTANCE(p.place, ST_GEOGFROMTEXT(r.outline)) AS metres
+FROM shop.positions p JOIN shop.routes r ON r.route = p.route""",
+              "(r.outline)",
+              "(p.outline)"),
+          new Case(
+              "reshape-join",
+              "SELECT p.van FROM shop.positions p JOIN shop.routes r ON ST_INTERSECTS(p.place, ST_BUFFER(r.line, 50))",
+              "ST_BUFFER(r.line, 50)",
+              "r.line"),
+          new Case(
+              "reshape-join",
+              "SELECT p.van, ST_DISTANCE(p.place, s.place) AS metres FROM shop.positions p JOIN shop.stores s ON 1 = 1",
+              "1 = 1",
+              "s.city = p.city"),
+          new Case(
+              "reshape-join",
+"""
+WITH buyers AS (SELECT ARRAY_AGG(customer_id) AS ids FROM shop.sales)
+SELECT c.id FROM shop.customers c, buyers b WHERE c.id IN UNNEST(b.ids)""",
+              "ARRAY_AGG(customer_id)",
+              "[MIN(customer_id)]"),
+          new Case(
+              "row-number-dedup",
+              "SELECT sku, SPLIT(STRING_AGG(name ORDER BY day DESC), ',')[OFFSET(0)] AS name FROM shop.stock GROUP BY 1",
+              "OFFSET(0)",
+              "OFFSET(1)"),
+          new Case(
+              "read-once",
+              "SELECT * FROM shop.sales WHERE sku IN (SELECT sku FROM shop.sales GROUP BY 1 HAVING COUNT(*) > 1)",
+              "shop.sales GROUP",
+              "shop.sales WHERE is_gift GROUP"),
+          new Case(
+              "drop-distinct",
+              "SELECT DISTINCT * FROM shop.stock QUALIFY ROW_NUMBER() OVER (PARTITION BY sku ORDER BY day) = 1",
+              "DISTINCT *",
+              "DISTINCT * EXCEPT (sku)"),
+          new Case(
+              "drop-distinct",
+              "SELECT sku, MAX(day) AS last_day FROM (SELECT DISTINCT sku, day FROM shop.sales) GROUP BY 1",
+              "MAX(day)",
+              "COUNT(day)"));
 
   private LawCases() {}
 }

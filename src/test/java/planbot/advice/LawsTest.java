@@ -66,6 +66,30 @@ class LawsTest {
   }
 
   @Test
+  void aDistinctIsNotDroppedForTheSakeOfOneThatGoesToo() {
+    String sql =
+        check("WITH a AS (SELECT DISTINCT sku, day FROM shop.sales) SELECT DISTINCT * FROM a")
+            .json()
+            .at("/findings/0/rewrites/0/sql")
+            .asText();
+
+    assertThat(sql).containsOnlyOnce("DISTINCT");
+  }
+
+  @Test
+  void aFilterOnAGroupsFirstTimeIsNotCopiedToTheRead() {
+    JsonNode finding =
+        check(
+                "SELECT * FROM (SELECT session_id, MIN(day) AS began FROM shop.events GROUP BY 1) WHERE began >= CURRENT_DATE() - 3")
+            .json()
+            .at("/findings/0");
+
+    assertThat(finding.at("/suggestions/0/id").asText()).isEqualTo("filter-earlier");
+    assertThat(finding.at("/suggestions/0/text").asText()).contains("loses its old rows");
+    assertThat(finding.path("rewrites")).isEmpty();
+  }
+
+  @Test
   void totalsThatAreJoinedBackBecomeWindowsUnderTheSharedFilter() {
     String sql =
         check(

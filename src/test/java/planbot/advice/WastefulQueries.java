@@ -21,7 +21,7 @@ public final class WastefulQueries {
   private int made;
 
   public String next() {
-    return switch (made++ % 31) {
+    return switch (made++ % 39) {
       case 0, 1 -> boundOnOneSide();
       case 2, 3 -> lateFilter();
       case 4 -> groupedWhole();
@@ -43,6 +43,13 @@ public final class WastefulQueries {
       case 26 -> hiddenEquality();
       case 29 -> latestByRank();
       case 30 -> recentTotals();
+      case 31, 32 -> filteredAfterFullJoin();
+      case 33 -> topRows();
+      case 34 -> bigQuery ? constantsFirst() : monthByNumber();
+      case 35 -> bigQuery ? longSeries() : topRows();
+      case 36 -> monthByNumber();
+      case 37 -> boundOutsideSubquery();
+      case 38 -> chainOfSteps();
       case 25 -> groupedBranches();
       case 24 -> filteredLast();
       default -> others();
@@ -116,6 +123,140 @@ public final class WastefulQueries {
             "> '2026-03-01'",
             "= '2026-03-01'",
             "BETWEEN '2026-03-01' AND '2026-03-08'");
+  }
+
+  private String filteredAfterFullJoin() {
+    String sides =
+        "WITH a AS (SELECT k, seen_at, "
+            + pick("v FROM facts", "SUM(v) AS v FROM facts GROUP BY 1, 2")
+            + "), b AS (SELECT k, from_at AS seen_at, to_at, w FROM dims), c AS (SELECT to_at AS seen_at, lo FROM dims), ";
+    String joined =
+        pick(
+            "SELECT seen_at, v, w FROM a FULL JOIN b USING (" + pick("k, seen_at", "seen_at") + ")",
+            "SELECT * FROM a FULL JOIN b USING (seen_at, k)"
+                + pick("", " FULL JOIN c USING (seen_at)"),
+            "SELECT COALESCE(a.seen_at, b.seen_at) AS seen_at, v, w FROM a FULL JOIN b ON "
+                + pick(
+                    "a.seen_at = b.seen_at AND a.k = b.k",
+                    "a.seen_at = b.to_at",
+                    "a.k = b.k",
+                    "b.seen_at = a.seen_at")
+                + pick("", " LEFT JOIN extra e ON e.x = a.k"),
+            "SELECT COALESCE(c.seen_at, b.seen_at, a.seen_at) AS seen_at, v, w FROM a FULL JOIN b ON a.seen_at = b.seen_at FULL JOIN c ON c.seen_at = "
+                + pick("a.seen_at", "COALESCE(a.seen_at, b.seen_at)", "b.to_at"));
+    return sides
+        + "j AS ("
+        + joined
+        + ") SELECT seen_at, v, w FROM "
+        + pick(
+            "j",
+            "(SELECT seen_at, v, SUM(w) AS w FROM j GROUP BY 1, 2) s",
+            "(SELECT seen_at, v, COUNT(*) OVER () AS w FROM j) s")
+        + " WHERE seen_at "
+        + pick(
+            ">= '2026-03-01'", "> '2026-03-01 00:00:00'", "BETWEEN '2026-03-01' AND '2026-03-08'");
+  }
+
+  /** The id breaks every tie. */
+  private String topRows() {
+    String order = "ORDER BY " + pick("v DESC, id", "name NULLS FIRST, f.id DESC", "id");
+    String ranked =
+        "SELECT "
+            + pick("id, v", "*", "f.name")
+            + ", ROW_NUMBER() OVER ("
+            + order
+            + ") AS place FROM facts f"
+            + where();
+    return pick(
+        "SELECT * FROM ("
+            + ranked
+            + ") s WHERE "
+            + pick("place <= 3", "place < 3", "place = 2", "place > 2", "4 >= place AND place > 1"),
+        "WITH s AS ("
+            + ranked
+            + ") SELECT a.place, b.place AS other FROM s a JOIN s b ON a.place < b.place WHERE a.place <= 2"
+            + pick("", " AND b.place < 5"),
+        ranked
+            + " "
+            + pick(order, "ORDER BY place", "ORDER BY place DESC", "ORDER BY f.id")
+            + " LIMIT 3"
+            + pick("", " OFFSET 1"));
+  }
+
+  private String constantsFirst() {
+    String key = pick("", "k, ", "f.k, j + 1 AS next_j, ");
+    return "SELECT n, "
+        + key
+        + pick(
+            "SUM(v) * n AS scaled",
+            "COUNT(*) AS row_total, MAX(v) + COUNT(*) + n AS most",
+            "SUM(v * n) AS scaled",
+            "SUM(COUNT(*)) OVER (PARTITION BY n) AS all_rows")
+        + " FROM facts f"
+        + pick(", ", " CROSS JOIN ")
+        + "UNNEST(GENERATE_ARRAY(1, 3)) AS n"
+        + pick("", " LEFT JOIN extra e ON e.x = f.j")
+        + pick(where(), " WHERE v > 99999", " WHERE v > n")
+        + " GROUP BY "
+        + (key.isEmpty() ? "n" : key.startsWith("k") ? "k, n" : "1, 2, 3");
+  }
+
+  private String longSeries() {
+    String days =
+        "SELECT dim_id, day_kept FROM (SELECT * FROM dims WHERE to_at < '2027-01-01' AND from_at > '2026-01-01') d CROSS JOIN UNNEST(GENERATE_DATE_ARRAY(CAST(from_at AS DATE), CAST(to_at AS DATE))) AS day_kept";
+    String filter =
+        " WHERE day_kept "
+            + pick(
+                "> DATE '2026-03-01'",
+                "= DATE '2026-03-02'",
+                "BETWEEN DATE '2026-03-02' AND DATE '2026-03-08'");
+    return pick(
+        days + filter,
+        "SELECT * FROM (SELECT day_kept, "
+            + pick("COUNT(*) AS n FROM (@) s GROUP BY 1", "COUNT(*) OVER () AS n FROM (@) s")
+                .replace("@", days)
+            + ") t"
+            + filter);
+  }
+
+  private String monthByNumber() {
+    return "SELECT id FROM facts WHERE EXTRACT(YEAR FROM seen_at) = "
+        + pick("2026", "2025")
+        + pick(" AND ", " AND v > 0 AND ", " OR ")
+        + "EXTRACT(MONTH FROM seen_at) = "
+        + pick("2", "3", "12");
+  }
+
+  private String boundOutsideSubquery() {
+    String test = "f.k = d.k AND f.seen_at " + pick("=", ">=", "<") + " d.from_at";
+    return "SELECT d.dim_id FROM dims d WHERE d.from_at >= '2026-03-01' "
+        + pick("AND", "AND", "OR")
+        + pick(" EXISTS", " NOT EXISTS")
+        + " (SELECT 1 FROM facts f WHERE "
+        + test
+        + ")";
+  }
+
+  /** Each step may make another's work needless, but not both at once. */
+  private String chainOfSteps() {
+    StringBuilder sql = new StringBuilder("WITH s0 AS (SELECT id, k, j FROM facts)");
+    for (int i = 0; i < 4; i++) {
+      sql.append(
+          ", s%d AS (%s)"
+              .formatted(
+                  i + 1,
+                  pick(
+                          "SELECT DISTINCT k AS id, k, j FROM @",
+                          "SELECT DISTINCT * FROM @",
+                          "SELECT DISTINCT MAX(id) AS id, k, j FROM @ GROUP BY k, j",
+                          "SELECT * FROM @ UNION"
+                              + (bigQuery ? " DISTINCT " : " ")
+                              + "SELECT k, k, j FROM dims",
+                          "SELECT DISTINCT s.* FROM @ s LEFT JOIN dims d ON d.k = s.k",
+                          "SELECT * FROM @ ORDER BY j")
+                      .replace("@", "s" + i)));
+    }
+    return sql + " SELECT " + pick("*", "DISTINCT k", "COUNT(*) AS n", "MAX(j) AS n") + " FROM s4";
   }
 
   private String hiddenStart() {
@@ -306,11 +447,12 @@ public final class WastefulQueries {
   }
 
   private String latestByRank() {
+    String function = pick("RANK", "DENSE_RANK", "ROW_NUMBER");
     String rank =
-        pick("RANK", "DENSE_RANK", "ROW_NUMBER")
+        function
             + "() OVER (ORDER BY "
             + pick("seen_at DESC", "seen_at", "v DESC", "id DESC")
-            + ")";
+            + (function.equals("ROW_NUMBER") ? ", id)" : ")");
     return bigQuery && random.nextBoolean()
         ? "SELECT "
             + pick(

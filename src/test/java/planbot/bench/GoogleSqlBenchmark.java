@@ -24,6 +24,7 @@ import planbot.advice.RandomQueries;
 import planbot.advice.TestDiagnoses;
 import planbot.advice.Trials;
 import planbot.advice.WastefulQueries;
+import planbot.advice.flow.Together;
 import planbot.advice.law.Laws;
 import planbot.advice.probe.ReadOnlySelect;
 import planbot.advice.rewrite.SaltJoin;
@@ -179,6 +180,8 @@ public final class GoogleSqlBenchmark {
                 named("", Forced.everywhere(sql, Dialect.BIGQUERY, catalog)),
                 named("spans ", Forced.withLargerRightSide(sql, Dialect.BIGQUERY, catalog))
                     .filter(each -> each.getValue().sql().contains("_spans")),
+                named(
+                    "together ", Together.everyPlace(Forced.query(sql, Dialect.BIGQUERY, catalog))),
                 named("fitted ", Forced.fitted(sql, Dialect.BIGQUERY, catalog, random)))
             .flatMap(each -> each)
             .filter(
@@ -233,7 +236,8 @@ public final class GoogleSqlBenchmark {
 
   /** One remedy can have several forms, which the words of its new SQL tell apart. */
   private static List<String> form(Rewrite rewrite) {
-    return Stream.of("OVER", "CROSS JOIN", "HAVING", "ARRAY_AGG", "INTERVAL", "NULLIF")
+    return Stream.of(
+            "OVER", "CROSS JOIN", "HAVING", "ARRAY_AGG", "INTERVAL", "NULLIF", "_in_range", "LEAST")
         .filter(
             word ->
                 rewrite.sql().split(word, -1).length > rewrite.original().split(word, -1).length)
@@ -242,7 +246,7 @@ public final class GoogleSqlBenchmark {
 
   private static boolean isOfALaw(String name) {
     return Stream.concat(Laws.REMEDIES.stream(), Stream.of(SargableRange.REMEDY))
-        .anyMatch(remedy -> name.startsWith(remedy.id()));
+        .anyMatch(remedy -> name.contains(remedy.id()));
   }
 
   private void tryRightAndBroken(Query query, Rewrite right, JsonNode original, Random random) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -58,7 +59,7 @@ public final class InputStep {
   }
 
   /** The step's select list. Where a source has no row, its columns are NULL. */
-  public List<Sql> items(@Nullable Source absent) {
+  public List<Sql> items(@Nullable Source absent, Sql... more) {
     List<Sql> list = new ArrayList<>();
     names.forEach(
         (column, exported) ->
@@ -66,6 +67,7 @@ public final class InputStep {
                 absent != null && absent.equals(column.source)
                     ? Sql.of("NULL AS {}", exported)
                     : items.get(column)));
+    Collections.addAll(list, more);
     return list.isEmpty() ? List.of(Sql.as(1, "one")) : list;
   }
 

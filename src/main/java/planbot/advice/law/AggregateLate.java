@@ -54,7 +54,11 @@ final class AggregateLate implements Law {
                     join.only(Side.RIGHT) != null
                         && !requireNonNull(join.only(Side.RIGHT)).isLateral())
             .toList();
-    Join cross = joins.stream().filter(AggregateLate::repeatsEveryRow).findFirst().orElse(null);
+    Join cross =
+        joins.stream()
+            .filter(join -> repeatsEveryRow(join) && !ConstantsBeforeAggregate.fits(join))
+            .findFirst()
+            .orElse(null);
     // A side whose own rows are counted or summed has many for a key.
     List<Source> measured =
         !aggregate.equals(scope)

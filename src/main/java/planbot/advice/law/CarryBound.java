@@ -16,7 +16,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import planbot.advice.Remedy;
 import planbot.advice.RewriteDraft;
-import planbot.advice.edit.SelectEditor;
 import planbot.diagnosis.Cause;
 import planbot.diagnosis.Decline;
 import planbot.diagnosis.Query;
@@ -57,7 +56,7 @@ final class CarryBound implements Law {
   static final Remedy REMEDY =
       Remedy.named("carry-bound", "Give the other side the same bounds")
           .about(
-              "A time, partition or sort column is compared with a value that constants bound. The bound passes through equalities, inequalities, shifts by a constant, `MIN`, `MAX` and CTEs of constants, and into the padded side of an outer join but never out of it.")
+              "A time, partition or sort column is compared with a value that constants bound. The bound passes through equalities, inequalities, shifts by a constant, `MIN`, `MAX` and CTEs of constants, into a correlated subquery, and into the padded side of an outer join but never out of it.")
           .serves(Strategy.READ_LESS)
           .rewritesByLaw();
 
@@ -159,13 +158,15 @@ final class CarryBound implements Law {
           && mayLoseRows.test(column.source())
           && test.right().subqueries().isEmpty()
           && !Binding.isConstant(test.right(), script)) {
+        // An outer query's column has that query's bounds.
+        ColumnLineage.Column other = Binding.columnOf(test.right(), script);
         links.add(
             new Link(
                 Value.of(node, script),
                 test.left(),
                 !test.left().bare().equals(node),
                 test.operator(),
-                Value.of(test.right(), script),
+                other == null ? Value.of(test.right(), script) : Value.of(other),
                 term,
                 clause,
                 beside));
@@ -275,7 +276,8 @@ final class CarryBound implements Law {
   }
 
   private static RewriteDraft write(Map<Bound, Link> missing, Scope scope, SqlWriter writer) {
-    SelectEditor unused = SelectEditor.orDml(scope, writer);
+    String oddity = scope.steps().oddity();
+    Decline.unless(oddity == null, requireNonNullElse(oddity, ""));
     List<Bound> bounds = List.copyOf(missing.keySet());
     boolean exact =
         bounds.size() == 2

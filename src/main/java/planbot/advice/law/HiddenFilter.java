@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import planbot.advice.edit.RoundedDate;
@@ -39,6 +40,7 @@ import planbot.sql.fact.Types;
 
 /** A filter on a partition or sort column that the engine cannot use to skip data. */
 final class HiddenFilter implements Law {
+  private static final Pattern PERIOD = Pattern.compile("'\\d{4}-[\\d-]*%'");
   private static final String CONSTANTS =
       "Work out the bounds first, and compare the bare column {} with constants.";
 
@@ -147,13 +149,15 @@ final class HiddenFilter implements Law {
                         false)));
   }
 
-  /** A list of days that a subquery gives bounds a column too. */
+  /** A list of days that a subquery gives bounds a column too, as does the start of its text. */
   private static Stream<Comparison> comparisons(Node term) {
     return Stream.concat(
         Bounds.comparisons(term),
-        Comparison.of(term)
-            .filter(test -> test.operator().equals("IN") && test.subquery() != null)
-            .stream());
+        term.isOperator("LIKE") && PERIOD.matcher(term.child(1).text()).matches()
+            ? Stream.of(new Comparison(term, term.child(0), "=", term.child(1)))
+            : Comparison.of(term)
+                .filter(test -> test.operator().equals("IN") && test.subquery() != null)
+                .stream());
   }
 
   private static boolean isOnlyOneAlternative(PushedFilter filter, ColumnLineage.Column column) {
@@ -187,6 +191,7 @@ final class HiddenFilter implements Law {
             .anyMatch(
                 part ->
                     Types.isDateString(part)
+                        || PERIOD.matcher(part.text()).matches()
                         || ((part.isCast() || Call.of(part) != null)
                             && Types.of(part, script).isDated()));
     if (strict && !queries.isEmpty()) {
@@ -202,12 +207,19 @@ final class HiddenFilter implements Law {
     }
     boolean rounded = RoundedDate.of(test.left(), script.dialect()) != null;
     boolean isAge = Rounding.ageFrom(test.left(), script) != null;
+    boolean isMoved =
+        test.left().bare().word().matches("CONVERT_TIMEZONE|AT TIME ZONE")
+            || Rounding.shifted(test.left(), script) != null;
     boolean wrapped =
-        isGuarded || (strict ? PruningFilter.seenThrough(test.left()) == null : rounded || isAge);
+        isGuarded
+            || (strict
+                ? PruningFilter.seenThrough(test.left()) == null
+                : rounded || isAge || (isTime && (isMoved || test.node().isOperator("LIKE"))));
     // Another field of the same struct, or a number made from it, is not the column in disguise.
     return wrapped
             && (rounded
                 || isAge
+                || (isMoved && isTime)
                 || (test.left().bare().isCast() && isTime && NameHints.isTime(column.name()))
                 || Types.of(test.left(), script).isDated()
                 || Types.of(Value.of(column)).isDated())

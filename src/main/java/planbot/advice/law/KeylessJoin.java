@@ -17,7 +17,6 @@ import planbot.diagnosis.Strategy;
 import planbot.diagnosis.Text;
 import planbot.plan.Engine;
 import planbot.plan.Site;
-import planbot.rule.sql.TriangularJoin;
 import planbot.sql.Binding;
 import planbot.sql.Call;
 import planbot.sql.Comparison;
@@ -47,7 +46,7 @@ final class KeylessJoin implements Law {
   static final Remedy RESHAPE =
       Remedy.named("reshape-join", "Join in a form that the engine can optimize")
           .about(
-              "For a join on membership of an array, on a pattern, on a bound for a list of numbers, an outer join on a spatial predicate, or one that measures every distance.")
+              "For a join on membership of an array, on a pattern, on a bound for a list of numbers, an outer join on a spatial predicate, or one on a buffer or that measures every distance.")
           .serves(Strategy.JOIN_ON_EQUALITY)
           .saysByLaw();
 
@@ -68,14 +67,40 @@ final class KeylessJoin implements Law {
     if (right == null
         || right.isLateral()
         || join.using() != null
-        || join.conditions().stream().anyMatch(term -> term.bare().isOperator("="))
-        || UniqueKeys.isOneRow(right)
         || !Reads.mayBeLarge(scope.sources())) {
       return Stream.empty();
     }
-    return join.conditions().isEmpty()
+    // With no catalog, a bare name beside one of the joined table's is likely the other side's.
+    List<Node> terms =
+        join.conditions().isEmpty() && join.isInner() && scope.sources().size() == 2
+            ? scope.whereTerms().stream()
+                .filter(term -> Binding.surelyReads(term, right) && !Binding.readsOnly(term, right))
+                .toList()
+            : join.conditions();
+    if (terms.stream().anyMatch(term -> term.bare().isOperator("="))) {
+      return Stream.empty();
+    }
+    return terms.isEmpty()
         ? nearest(join, right)
-        : join.conditions().stream().flatMap(term -> at(join, term.bare(), right)).limit(1);
+        : terms.stream()
+            .map(Node::bare)
+            .filter(term -> !UniqueKeys.isOneRow(right) || searchesAGatheredArray(term, right))
+            .flatMap(term -> at(join, term, right, terms.size()))
+            .limit(1);
+  }
+
+  /** One row can hold a whole table's keys. */
+  private static boolean searchesAGatheredArray(Node term, Source row) {
+    Scope select = row.select();
+    return isInArray(term)
+        && Binding.surelyReads(term.child(1), row)
+        && select != null
+        && select.steps().aggregates().stream().anyMatch(call -> call.is("ARRAY_AGG"))
+        && Reads.staysLarge(select);
+  }
+
+  private static boolean isInArray(Node term) {
+    return term.isOperator("IN") && term.child(1).word().equals("UNNEST");
   }
 
   /** Every pair is measured, to rank the distances or to take the least. */
@@ -89,6 +114,7 @@ final class KeylessJoin implements Law {
         .filter(
             call ->
                 join.scope().script().dialect().optimizesSpatialJoins()
+                    && !UniqueKeys.isOneRow(right)
                     && !Reads.isListed(List.of(right)))
         .limit(1)
         .flatMap(
@@ -104,7 +130,7 @@ final class KeylessJoin implements Law {
                     .weighing(0.65));
   }
 
-  private static Stream<Waste> at(Join join, Node term, Source right) {
+  private static Stream<Waste> at(Join join, Node term, Source right, int terms) {
     Script script = join.scope().script();
     Text name = Reads.name(right);
     Function<Remedy, Waste.Builder> waste =
@@ -133,6 +159,15 @@ final class KeylessJoin implements Law {
                 near == null ? "" : " on ST_DWITHIN")
             .weighing(0.7);
       }
+      if (term.word().matches("ST_(INTERSECTS|CONTAINS|WITHIN|COVERS|COVEREDBY)")
+          && term.children().stream().anyMatch(shape -> shape.bare().word().equals("ST_BUFFER"))) {
+        return waste
+            .apply(RESHAPE)
+            .because("ST_BUFFER builds a polygon around each shape, only to test a distance.")
+            .inWords(
+                "If the other shapes are points, join on ST_DWITHIN with the buffer's radius. A buffer's outline is approximate, so matches at its edge can change.")
+            .weighing(0.6);
+      }
       return near == null
               || join.conditions().stream()
                   .anyMatch(other -> SPATIAL.matcher(other.bare().word()).matches())
@@ -143,12 +178,18 @@ final class KeylessJoin implements Law {
               .fix(writer -> within(near, writer))
               .weighing(0.85);
     }
-    if (term.isOperator("IN") && term.child(1).word().equals("UNNEST")) {
+    if (isInArray(term)) {
       return waste
           .apply(RESHAPE)
-          .because("IN UNNEST cannot be hashed, so every row meets every row of {}.", name)
+          .because(
+              UniqueKeys.isOneRow(right)
+                  ? "IN UNNEST cannot be hashed, so every row searches the whole array of {}."
+                  : "IN UNNEST cannot be hashed, so every row meets every row of {}.",
+              name)
           .inWords(
-              "UNNEST the array first, with each element once for its row, and join on an equality.")
+              UniqueKeys.isOneRow(right)
+                  ? "Test with IN over the query that the array is gathered from, in place of the array."
+                  : "UNNEST the array first, with each element once for its row, and join on an equality.")
           .weighing(0.7);
     }
     List<Node> branches = HiddenEquality.branches(term);
@@ -188,8 +229,8 @@ final class KeylessJoin implements Law {
           .weighing(0.5);
     }
     return isCounter(right)
-            && join.conditions().size() == 1
-            && !TriangularJoin.orders(join).isEmpty()
+            && terms == 1
+            && Comparison.of(term).filter(Comparison::isInequality).isPresent()
         ? waste
             .apply(RESHAPE)
             .because(

@@ -29,6 +29,7 @@ import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.SelectSteps;
 import planbot.sql.SortKey;
+import planbot.sql.Source;
 import planbot.sql.Value;
 import planbot.sql.fact.Bound;
 import planbot.sql.fact.Bounds;
@@ -45,7 +46,7 @@ final class LateFilter implements Law {
   static final Remedy REMEDY =
       Remedy.named("filter-earlier", "Filter where the rows are read")
           .about(
-              "Copies a bound on a time, partition or sort column down to the read, through CTEs that nothing else reads. The results are the same through a window's partition keys and an aggregate's keys, for a lower bound on `MAX` alone, and for one on a ranking that puts the latest first. Past any other window they change, as they do for a start that stood inside every aggregate. A rank over all rows that keeps the latest becomes a filter on `MAX`, if that time is never NULL.")
+              "Copies a bound on a time, partition or sort column down to the read, through CTEs that nothing else reads. The results are the same through a window's partition keys and an aggregate's keys, for a lower bound on `MAX` alone, and for one on a ranking that puts the latest first. Past any other window they change, as they do for a start that stood inside every aggregate. They are the same too on both sides of a full join, for a filter on its merged key. A rank over all rows that keeps the latest becomes a filter on `MAX`, if that time is never NULL.")
           .serves(Strategy.READ_LESS)
           .rewritesByLaw();
 
@@ -56,7 +57,17 @@ final class LateFilter implements Law {
 
   /** {@code day} is the expression on the way that takes the column's day, if any. */
   private record Late(
-      Comparison test, Descent way, @Nullable Node day, boolean isOpen, boolean keepsResults) {}
+      Comparison test, Descent way, @Nullable Node day, boolean isOpen, boolean keepsResults) {
+    /** The step whose groups need the rows before the bound too; null if there is none. */
+    @Nullable Scope grouping() {
+      return way.values().stream()
+          .filter(value -> !keepsResults && value.call() != null && value.scope().steps().groups())
+          .filter(way::blocks)
+          .map(Value::scope)
+          .findFirst()
+          .orElse(null);
+    }
+  }
 
   private static Stream<Waste> in(Scope scope) {
     Script script = scope.script();
@@ -107,14 +118,7 @@ final class LateFilter implements Law {
     }
     List<Value> blocking = steps.stream().filter(way::blocks).toList();
     boolean keepsResults = blocking.stream().allMatch(value -> passes(test, value, way));
-    // Of a first or a total, the rows before the bound are the very ones that count.
-    boolean needsAllRows =
-        !keepsResults
-            && blocking.stream()
-                .anyMatch(value -> value.call() != null && value.scope().steps().groups());
-    return needsAllRows
-        ? null
-        : new Late(test, way, day, blocking.isEmpty() && !isHidden, keepsResults);
+    return new Late(test, way, day, blocking.isEmpty() && !isHidden, keepsResults);
   }
 
   /** Whether the rows that a test drops could not have changed the rows that it keeps. */
@@ -159,6 +163,9 @@ final class LateFilter implements Law {
             : all;
     Late first = tests.get(0);
     ColumnLineage.Column stored = first.way.stored();
+    if (tests.stream().anyMatch(late -> late.grouping() != null)) {
+      return tests.stream().flatMap(late -> ofWholeGroups(scope, late)).limit(1);
+    }
     boolean same = tests.stream().allMatch(Late::keepsResults);
     Scope step =
         first.way.values().stream()
@@ -225,6 +232,31 @@ final class LateFilter implements Law {
                       "The window no longer sees the rows outside that range. Widen it by the margin that the window needs.");
             })
         .weighing(first.isOpen ? 0.35 : same ? 0.85 : 0.55);
+  }
+
+  /** Of a first or a total, the rows before the bound count too, so no bound can be copied. */
+  private static Stream<Waste> ofWholeGroups(Scope scope, Late late) {
+    Scope step = late.grouping();
+    ColumnLineage.Column stored = late.way.stored();
+    if (step == null
+        || step.groupBy() == null
+        || !Reads.keepsManyRows(step)
+        || !Bounds.limits(late.test, true)
+        || late.way.sources().stream().anyMatch(Source::isOptional)) {
+      return Stream.empty();
+    }
+    return Waste.of(REMEDY, scope, Cause.PRUNING, "Filter comes too late")
+        .at(late.test.node())
+        .at(Reads.input(stored.source()))
+        .because(
+            "{} groups the whole history of {}, and the filter then keeps only the recent groups.",
+            Reads.name(step),
+            Reads.name(stored.source()))
+        .prunes(stored)
+        .inWords(
+            "If each group spans only a few days, filter {} where it is read, that many days earlier. A longer group loses its old rows, so otherwise group only the keys that have a recent row.",
+            Reads.name(stored))
+        .weighing(0.45);
   }
 
   /** A time is never before its own day, so a start holds for the bare column too. */

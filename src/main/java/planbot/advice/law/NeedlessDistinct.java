@@ -42,7 +42,7 @@ final class NeedlessDistinct implements Law {
   static final Remedy DISTINCT =
       Remedy.named("drop-distinct", "Drop the DISTINCT")
           .about(
-              "The results are the same where a `GROUP BY` or a ranking has already made the rows distinct. For a table's `*`, or other rows of 12 columns or more, that is the condition, as it is for a `GROUP BY` of as many with no aggregate.")
+              "The results are the same where a `GROUP BY` or a ranking has already made the rows distinct, or the next step's aggregates ignore repeats. For a table's `*`, or other rows of 12 columns or more, that is the condition, as it is for a `GROUP BY` of as many with no aggregate.")
           .serves(Strategy.SKIP_NEEDLESS)
           .rewritesByLaw();
 
@@ -170,7 +170,8 @@ final class NeedlessDistinct implements Law {
       return Stream.empty();
     }
     boolean isGroupBy = distinct.equals(scope.groupBy());
-    boolean same = !isGroupBy && UniqueKeys.ofResult(scope) == Certainty.KNOWN;
+    boolean isRedone = !isGroupBy && isRedone(scope);
+    boolean same = isRedone || (!isGroupBy && UniqueKeys.ofResult(scope) == Certainty.KNOWN);
     String words = isGroupBy ? "GROUP BY" : "DISTINCT";
     // A few columns are a list of values, and a window's copies are meant to go.
     if (!same
@@ -188,12 +189,14 @@ final class NeedlessDistinct implements Law {
             DISTINCT,
             scope,
             Cause.HEAVY_COMPUTE,
-            words + (same ? " over distinct rows" : " over wide rows"))
+            words + (isRedone ? " twice over" : same ? " over distinct rows" : " over wide rows"))
         .at(distinct)
         .because(
-            same
-                ? "The rows of {} are already distinct, and DISTINCT compares them all again."
-                : words + " in {} moves and compares every column of its wide rows.",
+            isRedone
+                ? "The next step removes the repeats of {} anyway, so its rows are grouped twice."
+                : same
+                    ? "The rows of {} are already distinct, and DISTINCT compares them all again."
+                    : words + " in {} moves and compares every column of its wide rows.",
             Reads.name(scope))
         .saves(0.4, Site.Kind.AGGREGATE)
         .fix(
@@ -213,7 +216,21 @@ final class NeedlessDistinct implements Law {
                                   + (joins ? " If a join repeats rows, mend that join." : "")),
                           check.get());
             })
-        .weighing(same ? 0.4 : 0.33);
+        .weighing(same && !isRedone ? 0.4 : 0.33);
+  }
+
+  /** Whether its rows go straight into one grouping that ignores repeats, with no join between. */
+  private static boolean isRedone(Scope scope) {
+    List<Source> readers = scope.readers();
+    return readers.size() == 1
+        && !scope.isLimited()
+        && !requireNonNull(scope.query()).isShared()
+        && readers.get(0).scope().script().equals(scope.script())
+        && readers.get(0).scope().sources().equals(readers)
+        && readers.get(0).scope().steps().ignoresDuplicates()
+        // A later DISTINCT may be dropped by the same fix, for the sake of this one.
+        && !readers.get(0).scope().steps().aggregates().isEmpty()
+        && Reads.staysLarge(scope);
   }
 
   /** Whether it, or a step that feeds it, copies a window's value to each row of a group. */

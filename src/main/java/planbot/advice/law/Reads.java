@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Decline;
 import planbot.diagnosis.Query;
@@ -142,6 +143,18 @@ final class Reads {
         && Binding.isConstant(test.right(), script)
         && bound.isTime(script)
         && bound.moves();
+  }
+
+  /** The comparisons of a SELECT's WHERE that hold a value to a constant. */
+  static Stream<Comparison> constantBounds(Scope scope) {
+    Script script = scope.script();
+    return scope.whereTerms().stream()
+        .flatMap(Bounds::comparisons)
+        .filter(
+            test ->
+                !test.left().columns().isEmpty()
+                    && Binding.isConstant(test.right(), script)
+                    && !script.isVolatile(test.right()));
   }
 
   /** Whether any table that feeds them is not known to be small. */

@@ -26,6 +26,8 @@ import planbot.diagnosis.Units;
 import planbot.plan.Site;
 import planbot.sql.Binding;
 import planbot.sql.Call;
+import planbot.sql.Join;
+import planbot.sql.Join.Side;
 import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Scope;
@@ -54,6 +56,7 @@ final class RepeatedExpression implements Law {
   private static final Pattern COSTLY =
       Pattern.compile("REGEXP_\\w+|ST_\\w+|PARSE_JSON|TO_JSON_STRING|EDIT_DISTANCE|JSON_\\w+");
   private static final Pattern PARSES = Pattern.compile("JSON_(EXTRACT|VALUE|QUERY)\\w*");
+  private static final Pattern BUILDS = Pattern.compile("ST_(GEOGFROM\\w*|BUFFER\\w*|SIMPLIFY)");
   private static final Pattern GUARDS =
       Pattern.compile("CASE|IF|IFF|COALESCE|IFNULL|NVL2?|DECODE|NULLIF");
 
@@ -65,7 +68,7 @@ final class RepeatedExpression implements Law {
     return Law.inScopes(
         query,
         scope ->
-            Stream.of(repeated(scope), parsed(scope), perElement(scope))
+            Stream.of(repeated(scope), parsed(scope), perElement(scope), perMatch(scope))
                 .flatMap(Function.identity()));
   }
 
@@ -101,7 +104,11 @@ final class RepeatedExpression implements Law {
             .toList();
     int extra = outermost.stream().mapToInt(uses -> uses.size() - 1).sum();
     // A value that is tested and then returned is computed twice in most SQL.
-    if (extra < 2 || !Reads.hasData(scope.sources())) {
+    boolean runsCode =
+        outermost.stream()
+            .flatMap(uses -> Stream.ofNullable(Call.of(uses.get(0))))
+            .anyMatch(call -> call.isJavaScript(script));
+    if (extra < (runsCode ? 1 : 2) || !Reads.hasData(scope.sources())) {
       return Stream.empty();
     }
     List<Node> worst = Collections.max(outermost, Comparator.comparingInt(List::size));
@@ -149,7 +156,7 @@ final class RepeatedExpression implements Law {
         "the SELECT names its windows, or has subtotals");
     InputStep step =
         new InputStep(scope, editor, scope.sources().get(0).label() + "_computed", all);
-    List<Sql> items = new ArrayList<>(step.items(null));
+    List<Sql> items = new ArrayList<>();
     for (List<Node> listed : repeats) {
       Node first = listed.get(0);
       List<Node> uses = scope.steps().usesOf(first);
@@ -177,7 +184,8 @@ final class RepeatedExpression implements Law {
       items.add(Sql.of("{} AS {}", first, column));
       uses.forEach(use -> editor.replaceKeepingName(use, Sql.part(step.alias() + "." + column)));
     }
-    step.readFrom(Sql.of("SELECT{}\n{}", Sql.items(items), InputStep.input(scope)));
+    Sql listed = Sql.items(step.items(null, items.toArray(Sql[]::new)));
+    step.readFrom(Sql.of("SELECT{}\n{}", listed, InputStep.input(scope)));
     return RewriteDraft.same(
         "Its repeats then read one column. It gains nothing where the engine already shares the repeats.");
   }
@@ -244,6 +252,39 @@ final class RepeatedExpression implements Law {
         .saves(0.5, Site.Kind.FUNCTION)
         .inWords("Compute {} in a step before the UNNEST.", names)
         .weighing(Math.min(0.55, 0.36 + 0.05 * calls.size()));
+  }
+
+  /** A shape that is built from one looked-up row is the same for every row that meets it. */
+  private static Stream<Waste> perMatch(Scope scope) {
+    Script script = scope.script();
+    for (Join join : scope.joins()) {
+      Source side = join.only(Side.RIGHT);
+      List<Node> calls =
+          side == null || !side.isPlain() || !Reads.mayBeLarge(join.sources(Side.LEFT))
+              ? List.of()
+              : Stream.concat(
+                      scope.steps().calls().stream(),
+                      join.conditions().stream().flatMap(term -> term.calls().stream()))
+                  .filter(
+                      call -> BUILDS.matcher(call.name()).matches() || call.isJavaScript(script))
+                  .map(Call::node)
+                  .filter(call -> Binding.readsOnly(call, side) && !script.isVolatile(call))
+                  .toList();
+      if (side != null && !calls.isEmpty()) {
+        Text name = Text.name(new Call(calls.get(0)).spelling());
+        return Waste.of(REMEDY, scope, Cause.HEAVY_COMPUTE, "Computes the same for each match")
+            .at(calls)
+            .because(
+                "{} reads only {}, but is computed for each joined pair.", name, Reads.name(side))
+            .saves(0.5, Site.Kind.FUNCTION)
+            .inWords(
+                "If a row of {} has many matches, store the result of {} with it, and join that.",
+                Reads.name(side),
+                name)
+            .weighing(0.45);
+      }
+    }
+    return Stream.empty();
   }
 
   /** A bare name could be a field of the element, but a struct's name before a dot seldom is. */

@@ -63,6 +63,14 @@ final class RereadInSubquery implements Law {
             .inWords(RANK, Reads.name(table))
             .weighing(0.6);
       }
+      if (testsItsGroup(inner, scope)) {
+        return waste
+            .because("{} is read again to test the group that each row is in.", Reads.name(table))
+            .inWords(
+                "Read {} once, and test that aggregate as a window over the key. Leave out rows whose key is NULL, as IN does.",
+                Reads.name(table))
+            .weighing(0.45);
+      }
       if (isGrandTotal(inner, scope)) {
         return waste
             .because(
@@ -103,6 +111,23 @@ final class RereadInSubquery implements Law {
         && ties.size() == select.whereTerms().size()
         && ties.stream().filter(Comparison::isInequality).count() == 1
         && ties.size() > 1;
+  }
+
+  /** As in {@code k IN (SELECT k FROM t GROUP BY k HAVING COUNT(*) > 1)}, over the same rows. */
+  private static boolean testsItsGroup(Subquery inner, Scope scope) {
+    Scope select = requireNonNull(inner.select());
+    Node test = inner.node().parent().parent();
+    return test.isOperator("IN")
+        && scope.script().dialect().shufflesEveryJoin()
+        && scope.sources().size() == 1
+        && select.having() != null
+        && select.groupBy() != null
+        && select.steps().groupKeys().stream()
+            .map(key -> Reads.shapeAtTable(key, scope.script()))
+            .toList()
+            .equals(List.of(Reads.shapeAtTable(test.child(0), scope.script())))
+        && filtersOf(select).size() == scope.whereTerms().size() - 1
+        && filtersOf(scope).containsAll(filtersOf(select));
   }
 
   private static boolean isGrandTotal(Subquery inner, Scope scope) {

@@ -1,5 +1,6 @@
 package planbot.advice.law;
 
+import com.google.common.collect.Iterables;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -38,7 +39,7 @@ final class WholeGroupKept implements Law {
   @Override
   public Stream<Waste> find(Query query) {
     return Stream.of(
-            Law.inScopes(query, WholeGroupKept::arrays),
+            Law.inScopes(query, scope -> Stream.concat(arrays(scope), lists(scope))),
             Law.at(query, Site.Kind.WINDOW, window -> firstValues(query, window)),
             Law.at(query, Site.Kind.AGGREGATE, aggregate -> wholeRows(query, aggregate)))
         .flatMap(Function.identity());
@@ -68,6 +69,34 @@ final class WholeGroupKept implements Law {
                   "Each worker then keeps one row for each group; ties are still broken arbitrarily.");
             })
         .weighing(0.8);
+  }
+
+  /** The same in text: a list that is built whole, and cut at its first separator. */
+  private static Stream<Waste> lists(Scope scope) {
+    List<Call> whole =
+        scope.steps().aggregates().stream()
+            .filter(call -> call.is("STRING_AGG", "LISTAGG") && call.limit() == null)
+            .filter(call -> takesFirstPart(Call.of(call.node().parent()), call))
+            .toList();
+    return whole.isEmpty() || !Reads.hasData(scope.sources())
+        ? Stream.empty()
+        : Waste.of(RowNumberDedup.REMEDY, scope, Cause.SPILL, "Keeps whole groups for one row")
+            .at(whole.stream().map(Call::node).toList())
+            .because(
+                "{} joins every value of a group, and only the first is used.", whole.get(0).name())
+            .saves(0.5, Site.Kind.AGGREGATE, Site.Kind.SORT)
+            .inWords(
+                "Pick each group's first value that is not NULL with {}, in place of the list. A value that holds the separator is then no longer cut.",
+                scope.script().dialect().hasRowValues() ? "ARRAY_AGG and LIMIT 1" : "ROW_NUMBER")
+            .weighing(0.55);
+  }
+
+  private static boolean takesFirstPart(@Nullable Call cut, Call list) {
+    return cut != null
+        && cut.argument().equals(list.node())
+        && (cut.is("SPLIT")
+            ? cut.firstElement() != null
+            : cut.is("SPLIT_PART") && Iterables.getLast(cut.arguments()).text().equals("1"));
   }
 
   private static @Nullable Call reversal(Call call) {

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import planbot.sql.Call;
 import planbot.sql.ColumnLineage;
 import planbot.sql.Node;
@@ -48,6 +49,30 @@ public record Descent(List<Value> values) {
       }
     }
     return found;
+  }
+
+  /**
+   * What a value is in the lowest step whose rows it alone takes, under whatever names. A filter on
+   * the one may go on the other. Null where a window or an aggregate is in the way.
+   */
+  public static @Nullable Value lowestOwn(Value start) {
+    List<Value> way = new ArrayList<>(List.of(start));
+    for (Value last = start;
+        isPrivate(last, start) && below(last).size() == 1 && way.size() < Types.MOST_HOPS; ) {
+      last = below(last).get(0);
+      way.add(last);
+    }
+    return new Descent(way).isOpen() ? way.get(way.size() - 1) : null;
+  }
+
+  /** Whether it is a column of a query in the other's text, which nothing else reads. */
+  public static boolean isPrivate(Value value, Value top) {
+    ColumnLineage.Column column = value.column();
+    Subquery query = column == null ? null : column.source().subquery();
+    return query != null
+        && query.readers().size() == 1
+        && query.script().equals(top.script())
+        && !query.isShared();
   }
 
   private static List<Value> below(Value value) {
@@ -126,10 +151,7 @@ public record Descent(List<Value> values) {
       ColumnLineage.Column column = value.column();
       Subquery query = column == null ? null : column.source().subquery();
       lowest = column != null && fits.test(value.scope()) ? value : lowest;
-      if (query != null
-          && (query.readers().size() != 1
-              || !query.script().equals(values.get(0).script())
-              || query.isShared())) {
+      if (query != null && !isPrivate(value, values.get(0))) {
         break;
       }
     }

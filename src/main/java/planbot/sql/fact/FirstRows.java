@@ -4,12 +4,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import planbot.sql.Comparison;
 import planbot.sql.Node;
 import planbot.sql.Outputs;
 import planbot.sql.Scope;
 import planbot.sql.Script;
+import planbot.sql.SortKey;
 import planbot.sql.Source;
 import planbot.sql.SourceFilters;
+import planbot.sql.Subquery;
 import planbot.sql.Usage;
 import planbot.sql.Value;
 import planbot.sql.WindowCall;
@@ -22,27 +25,61 @@ import planbot.sql.WindowCall;
 public record FirstRows(WindowCall window, List<Node> filters) {
   /** Null where other rows are kept too. */
   public static @Nullable FirstRows of(WindowCall window) {
+    List<Comparison> limits =
+        limits(window, test -> UniqueKeys.keepsFirst(test.node(), any -> true));
+    return limits.isEmpty()
+        ? null
+        : new FirstRows(window, limits.stream().map(Comparison::node).toList());
+  }
+
+  /** How many of a ranking's first rows a filter or a LIMIT keeps; null if it may be any. */
+  public static @Nullable Long mostKept(WindowCall window) {
+    Scope scope = window.scope();
+    Subquery query = scope.query();
+    Node limit = query == null ? null : query.limit();
+    if (query != null && limit != null && scope.qualify() == null) {
+      List<SortKey> order = query.sortKeys();
+      boolean inItsOrder =
+          window.isSortedAs(order)
+              || (order.size() == 1
+                  && !order.get(0).isDescending()
+                  && window.call().equals(scope.resolve(order.get(0).value())));
+      return inItsOrder && limit.text().matches("(?i)LIMIT\\s+\\d{1,9}")
+          ? Long.valueOf(limit.value().text())
+          : null;
+    }
+    return limits(
+            window,
+            test -> test.operator().matches("<=?|=") && test.right().text().matches("\\d{1,9}"))
+        .stream()
+        .map(test -> Long.parseLong(test.right().text()) - (test.operator().equals("<") ? 1 : 0))
+        .max(Long::compare)
+        .orElse(null);
+  }
+
+  /** The tests of the number that every row must pass; empty if some reader has none. */
+  private static List<Comparison> limits(WindowCall window, Predicate<Comparison> fits) {
     Scope scope = window.scope();
     Script script = scope.script();
     Predicate<Value> isRank = value -> window.call().equals(value.expression());
     Node qualify = scope.qualify();
     if (qualify != null) {
-      List<Node> own = keeping(qualify.value().conjuncts(), isRank, script);
-      return own.isEmpty() ? null : new FirstRows(window, own);
+      return keeping(qualify.value().conjuncts(), isRank, fits, script);
     }
-    List<Node> filters = new ArrayList<>();
+    List<Comparison> filters = new ArrayList<>();
     for (Source reader : scope.isLimited() ? List.<Source>of() : scope.readers()) {
-      List<Node> own =
+      List<Comparison> own =
           keeping(
               SourceFilters.movable(reader),
               value -> value.inputs().stream().anyMatch(isRank),
+              fits,
               script);
       if (own.isEmpty() || !reader.scope().sources().contains(reader)) {
-        return null;
+        return List.of();
       }
       filters.addAll(own);
     }
-    return filters.isEmpty() ? null : new FirstRows(window, filters);
+    return filters;
   }
 
   /** Whether the readers use the number for their filters alone, and are all in the same text. */
@@ -64,9 +101,15 @@ public record FirstRows(WindowCall window, List<Node> filters) {
                 });
   }
 
-  private static List<Node> keeping(List<Node> terms, Predicate<Value> isRank, Script script) {
+  private static List<Comparison> keeping(
+      List<Node> terms, Predicate<Value> isRank, Predicate<Comparison> fits, Script script) {
     return terms.stream()
-        .filter(term -> UniqueKeys.keepsFirst(term, node -> isRank.test(Value.of(node, script))))
+        .flatMap(
+            term ->
+                Comparison.of(term).stream()
+                    .map(test -> new Comparison(term, test.left(), test.operator(), test.right())))
+        .flatMap(test -> test.bothWays().stream())
+        .filter(test -> isRank.test(Value.of(test.left(), script)) && fits.test(test))
         .toList();
   }
 }

@@ -54,10 +54,24 @@ public final class UniqueKeys {
     List<Value> values =
         select.stars().isEmpty()
             ? select.items().stream().map(item -> Value.of(item.value(), select.script())).toList()
-            : outputs.names().stream()
+            : Stream.concat(outputs.names().stream(), keyNames(select))
+                .distinct()
                 .flatMap(name -> Stream.ofNullable(Value.output(select, name)))
                 .toList();
     return new UniqueKeys().beforeDistinct(select, values);
+  }
+
+  /**
+   * A star passes on columns that no list names, and those that rankings go by may be among them.
+   */
+  private static Stream<String> keyNames(Scope select) {
+    return Stream.concat(
+            Stream.of(select),
+            select.sources().stream().flatMap(source -> Stream.ofNullable(source.select())))
+        .flatMap(step -> step.steps().windows().stream())
+        .flatMap(window -> window.partitionKeys().stream())
+        .filter(Node::isColumn)
+        .map(Node::name);
   }
 
   /** Whether each row of the other side meets at most one row of this one. */

@@ -116,6 +116,15 @@ public final class Parser {
       case "MERGE" -> merge(c, parts);
       case "UPDATE", "DELETE" -> change(c, parts);
       case "DECLARE", "SET" -> variable(c, parts);
+      case "CALL", "ASSERT", "EXECUTE", "RAISE" -> {
+        while (!c.atEnd()) {
+          if (c.atSubquery()) {
+            parts.add(QueryParser.subquery(c));
+          } else {
+            c.next();
+          }
+        }
+      }
       // SELECT is the name of a privilege here, and starts no query.
       case "GRANT", "REVOKE" -> {
         while (!c.atEnd()) {
@@ -136,6 +145,9 @@ public final class Parser {
 
   private static String create(TokenCursor c, List<Node> parts) {
     String word = CreateParser.head(c, parts);
+    if (c.at("PROCEDURE")) {
+      throw c.unreadable("defines a stored procedure; give the statements inside it instead");
+    }
     while (!c.atEnd() && !c.take("AS") && !c.atSubquery()) {
       c.skip();
     }

@@ -78,7 +78,10 @@ final class PrimaryParser {
         && (word.equals("CAST") || word.equals("SAFE_CAST") || word.equals("TRY_CAST"))) {
       return cast(c, start);
     }
-    if (c.at("ARRAY", "[") || (c.bigQuery() && (c.at("ARRAY", "<") || c.at("STRUCT", "<")))) {
+    if (after.is("[") && c.take("ARRAY")) {
+      return array(c, start);
+    }
+    if (c.bigQuery() && (c.at("ARRAY", "<") || c.at("STRUCT", "<"))) {
       type(c);
       return c.at("[") ? array(c, start) : CallParser.call(c, List.of(word), start);
     }

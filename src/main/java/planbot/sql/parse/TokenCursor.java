@@ -200,7 +200,10 @@ final class TokenCursor {
   }
 
   SyntaxException unexpected() {
-    return new SyntaxException(
-        "line " + text.line(start()) + " has syntax that planbot does not know");
+    return unreadable("has syntax that planbot does not know");
+  }
+
+  SyntaxException unreadable(String why) {
+    return new SyntaxException("line " + text.line(start()) + " " + why);
   }
 }

@@ -112,6 +112,25 @@ class ParserTest {
   }
 
   @Test
+  void readsTheQueriesThatAScriptPassesOn() {
+    String script =
+        "CALL jobs.load(ARRAY[], ARRAY(SELECT x FROM a)); ASSERT (SELECT COUNT(*) FROM b) > 0 AS 'none'; SELECT ARRAY[] FROM c";
+
+    assertThat(Script.parse(script, Dialect.BIGQUERY).tables().stream().map(Source::table))
+        .containsExactly("a", "b", "c");
+  }
+
+  @Test
+  void aStoredProcedureOfRedshiftIsNamedAsTheCause() {
+    assertThatThrownBy(
+            () ->
+                Script.parse(
+                    "CREATE OR REPLACE PROCEDURE load() AS $$ BEGIN END; $$ LANGUAGE plpgsql",
+                    Dialect.REDSHIFT))
+        .hasMessageContaining("stored procedure; give the statements inside it");
+  }
+
+  @Test
   void readsTheStatementsInsideAScriptsBranchesAndLoops() {
     String script =
         """
