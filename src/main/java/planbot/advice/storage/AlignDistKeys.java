@@ -65,7 +65,11 @@ public final class AlignDistKeys {
         others.add(
             Text.of("create the temporary table with {}", Text.name("DISTKEY(" + column + ")")));
       } else {
-        others.add(Text.of("store the other side by its join key too"));
+        others.add(
+            Text.of(
+                key.expression() == null
+                    ? "store the other side by its join key too"
+                    : "store the other side's computed key as a column, which is then its DISTKEY"));
       }
     }
     Decline.unless(

@@ -286,7 +286,9 @@ public final class SourceEdits {
       }
     }
     int end = slice.end();
-    if (Template.isBlank(old.charAt(old.length() - 1)) && !text.isEmpty()) {
+    // A cut leaves the blanks on one of its sides.
+    if (Template.isBlank(old.charAt(old.length() - 1))
+        && !(text.isEmpty() && Template.isBlank(old.charAt(0)))) {
       while (end < source.length() && Template.isBlank(source.charAt(end))) {
         end++;
       }

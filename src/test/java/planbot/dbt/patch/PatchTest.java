@@ -107,6 +107,19 @@ class PatchTest {
   }
 
   @Test
+  void theFirstTermOfAListTakesItsBlanksAlong() throws Exception {
+    String model =
+        "select o.id, p.name\nfrom {{ ref('orders') }} o\njoin {{ ref('people') }} p on p.id = o.buyer\nwhere o.is_paid\n  and o.total > p.credit\n";
+
+    assertThat(
+            patched(
+                "shrink-join-side",
+                model,
+                model.replaceAll("\\{\\{ ref\\('(\\w+)'\\) }}", "dwh.marts.$1")))
+        .contains("\nwhere o.total > p.credit");
+  }
+
+  @Test
   void anEditWhollyInsideABranchStaysThere() throws Exception {
     assertThat(
             patched(
