@@ -7,15 +7,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One join, with the conditions that link its sides, whether they are in ON, USING or WHERE. */
 public record Join(Scope scope, Node node) {
-  /** How a cross join is written with an ON. */
-  private static final Pattern ALWAYS = Pattern.compile("(?i)TRUE|(\\d+)\\s*=\\s*\\1");
-
   /** An operand of a join. */
   public enum Side {
     LEFT,
@@ -131,7 +127,7 @@ public record Join(Scope scope, Node node) {
   }
 
   public List<Node> onTerms() {
-    return node.has(Syntax.ON) ? node.only(Syntax.ON).value().terms(Syntax.AND) : List.of();
+    return Scope.termsOf(on());
   }
 
   public List<Node> conditions() {
@@ -140,7 +136,6 @@ public record Join(Scope scope, Node node) {
 
   private List<Node> findConditions() {
     List<Node> terms = new ArrayList<>(onTerms());
-    terms.removeIf(term -> ALWAYS.matcher(term.bare().text()).matches());
     if (isInner() && !isOptional()) {
       scope.whereTerms().stream().filter(term -> sidesOf(term).size() == 2).forEach(terms::add);
     }

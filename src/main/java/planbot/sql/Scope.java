@@ -168,10 +168,31 @@ public final class Scope {
 
   public List<Node> whereTerms() {
     if (whereTerms == null) {
-      whereTerms =
-          node.has(Syntax.WHERE) ? node.only(Syntax.WHERE).value().terms(Syntax.AND) : List.of();
+      whereTerms = termsOf(where());
     }
     return whereTerms;
+  }
+
+  public boolean isFiltered() {
+    return !whereTerms().isEmpty();
+  }
+
+  /** Whether it gives one row for each row of its one source. */
+  public boolean passesEveryRow() {
+    return isSelect() && sources.size() == 1 && !isFiltered() && steps().isRowByRow();
+  }
+
+  /** Without a TRUE or a 1 = 1, which only holds a place. */
+  static List<Node> termsOf(@Nullable Node clause) {
+    return clause == null
+        ? List.of()
+        : clause.value().conjuncts().stream().filter(term -> !isPlaceholder(term.bare())).toList();
+  }
+
+  private static boolean isPlaceholder(Node term) {
+    return term.isOperator("=")
+        ? term.child(0).isNumber() && term.child(0).text().equals(term.child(1).text())
+        : term.is(Syntax.LITERAL, "TRUE");
   }
 
   Map<Node, List<Node>> conditionsByJoin() {

@@ -11,6 +11,8 @@ public record Source(Scope scope, Node node) {
   /** A table's name that cannot serve as its alias. */
   private static final Pattern NO_ALIAS = Pattern.compile("^\\d|[.*$-]");
 
+  private static final int MOST_HOPS = 20;
+
   /** Whether a source has a column. */
   public enum Has {
     YES,
@@ -102,6 +104,22 @@ public record Source(Scope scope, Node node) {
   /** Whether the engine reads it from storage, as far as is known. */
   public boolean isStored() {
     return table() != null && view() == null;
+  }
+
+  /**
+   * The stored table of which it gives every row once: itself, or the one behind CTEs that only
+   * pass rows on, as those at the top of a dbt model do. Null if there is none.
+   */
+  public @Nullable Source wholeTable() {
+    Source source = this;
+    for (int hops = 0; hops < MOST_HOPS && !source.isStored(); hops++) {
+      Scope select = source.select();
+      if (select == null || !select.passesEveryRow()) {
+        return null;
+      }
+      source = select.sources().get(0);
+    }
+    return source.isStored() ? source : null;
   }
 
   /** Whether it reads the rows before it, as {@code UNNEST(t.items)} and {@code t.items} do. */

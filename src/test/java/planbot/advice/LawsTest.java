@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -21,6 +23,8 @@ class LawsTest {
   private static final String ORDERS =
       "CREATE TABLE shop.orders (order_id INT64, customer_id INT64, status STRING, total INT64, created_at TIMESTAMP, shipped_at TIMESTAMP) PARTITION BY DATE(created_at)";
 
+  private static final Pattern TABLE = Pattern.compile("\\bshop\\.(\\w+)(?![\\w(*])");
+
   static List<LawCases.Case> cases() {
     return LawCases.ALL;
   }
@@ -31,6 +35,32 @@ class LawsTest {
     assertThat(found(given.sql())).contains(given.id());
     assertThat(given.nearMiss()).isNotEqualTo(given.sql());
     assertThat(found(given.nearMiss())).doesNotContain(given.id());
+  }
+
+  /** A dbt model names each table in a CTE first, and a placeholder often opens a condition. */
+  @ParameterizedTest
+  @MethodSource("cases")
+  void findsItHoweverTheQueryIsDressed(LawCases.Case given) {
+    String sql = given.sql();
+    String imports =
+        TABLE
+            .matcher(sql)
+            .results()
+            .map(table -> "all_%s AS (SELECT * FROM %s)".formatted(table.group(1), table.group()))
+            .distinct()
+            .collect(Collectors.joining(", "));
+    String body = TABLE.matcher(sql).replaceAll("all_$1");
+
+    assertThat(found(sql.replaceAll("\\b(WHERE|ON) (?![^()]*\\bOR\\b)", "$1 1 = 1 AND ")))
+        .contains(given.id());
+    if (sql.matches("(?s)(SELECT|WITH)[^;]*") && !imports.isEmpty()) {
+      assertThat(
+              found(
+                  "WITH "
+                      + imports
+                      + body.replaceFirst("^(WITH )?", body.startsWith("WITH") ? ", " : " ")))
+          .contains(given.id());
+    }
   }
 
   @Test

@@ -20,7 +20,13 @@ public final class WastefulQueries {
 
   private int made;
 
+  /** Some have a placeholder at the head of each condition. */
   public String next() {
+    String sql = plain();
+    return random.nextInt(5) == 0 ? sql.replaceAll(" (WHERE|ON) ", " $1 1 = 1 AND ") : sql;
+  }
+
+  private String plain() {
     return switch (made++ % 39) {
       case 0, 1 -> boundOnOneSide();
       case 2, 3 -> lateFilter();

@@ -67,7 +67,7 @@ final class GrowingRead implements Law {
         reads,
         read -> {
           TableDefinition known = read.table().definition();
-          Scope scope = read.reader().scope();
+          Scope scope = read.user().scope();
           if ((known != null && known.hasKnownLayout())
               || windowStarts(read).findAny().isPresent()
               || !scope.isSelect()
@@ -126,7 +126,7 @@ final class GrowingRead implements Law {
         .filter(
             tie ->
                 tie.column().source().equals(read.table())
-                    && ColumnLineage.feeding(tie.join().scope().sources()).contains(read.reader()))
+                    && ColumnLineage.feeding(tie.join().scope().sources()).contains(read.user()))
         .flatMap(
             tie ->
                 waste(CarryBound.REMEDY, read, tie.column().name())
@@ -146,7 +146,7 @@ final class GrowingRead implements Law {
   /** From a fixed day, or up to today. */
   private static Stream<Waste> halfBounded(TableRead read) {
     return Stream.of(true, false)
-        .filter(unused -> !read.reader().scope().steps().isRowByRow())
+        .filter(unused -> !read.user().scope().steps().isRowByRow())
         .flatMap(
             isLow ->
                 read.timeBounds(isLow)
@@ -168,10 +168,11 @@ final class GrowingRead implements Law {
 
   /** It has a column that bounds another read, of this table or of one with the same name in it. */
   private static Stream<Waste> unbounded(TableRead read, Set<ColumnLineage.Column> windowed) {
-    Scope scope = read.reader().scope();
-    Set<String> used = new HashSet<>(Usage.of(read.reader()).columns().keySet());
+    Scope scope = read.user().scope();
+    Set<String> used = new HashSet<>();
+    read.handedOn().forEach(source -> used.addAll(Usage.of(source).columns().keySet()));
     if (scope.sources().size() == 1) {
-      used.addAll(requireNonNullElse(Needs.of(read.reader(), List.of()), Set.of()));
+      used.addAll(requireNonNullElse(Needs.of(read.user(), List.of()), Set.of()));
     }
     boolean works =
         Stream.concat(Stream.of(scope), scope.readers().stream().map(Source::scope))
@@ -200,13 +201,15 @@ final class GrowingRead implements Law {
 
   /** Its rows are united with those of a read that is bounded, and so are of the same kind. */
   private static Stream<Waste> otherBranch(TableRead read, Set<ColumnLineage.Column> windowed) {
-    Scope scope = read.reader().scope();
+    Scope scope = read.user().scope();
     Subquery query = Subquery.around(scope.node(), scope.script());
     return query == null
             || scope.sources().size() > 1
-            || scope.where() != null
-            || windowed.stream()
-                .noneMatch(column -> query.selects().contains(column.source().scope()))
+            || scope.isFiltered()
+            || query.selects().stream()
+                .flatMap(branch -> branch.sources().stream())
+                .map(Source::wholeTable)
+                .noneMatch(table -> windowed.stream().anyMatch(it -> it.source().equals(table)))
         ? Stream.empty()
         : waste(PartitionFilter.REMEDY, read, "")
             .because(
@@ -226,8 +229,8 @@ final class GrowingRead implements Law {
         ? Stream.empty()
         : waste(PartitionFilter.REMEDY, read, "")
             .at(
-                read.reader().scope().joins().stream()
-                    .filter(join -> read.reader().equals(join.only(Side.RIGHT)))
+                read.user().scope().joins().stream()
+                    .filter(join -> read.user().equals(join.only(Side.RIGHT)))
                     .flatMap(join -> Stream.ofNullable(join.on()))
                     .toList())
             .because(
@@ -241,7 +244,7 @@ final class GrowingRead implements Law {
 
   private static Waste.Builder waste(Remedy remedy, TableRead read, String column) {
     return Waste.of(
-            remedy, read.reader().scope(), Cause.PRUNING, "Reads all of " + read.table().label())
+            remedy, read.user().scope(), Cause.PRUNING, "Reads all of " + read.table().label())
         .at(read.input())
         .prunes(new ColumnLineage.Column(read.table(), column));
   }

@@ -1,6 +1,7 @@
 package planbot.advice.law;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
 import java.util.function.Function;
@@ -220,7 +221,11 @@ final class KeylessJoin implements Law {
     Node test = Comparison.of(term).map(Comparison::left).orElse(term).bare();
     if (MATCHES.matcher(test.word()).matches()
         && test.children().size() > 1
-        && join.straddles(test.child(0), test.child(1))) {
+        && (join.straddles(test.child(0), test.child(1))
+            // An ON that compares two bare names is there to tie the sides.
+            || (join.hasUnplacedColumns()
+                && !test.child(0).columns().isEmpty()
+                && !test.child(1).columns().isEmpty()))) {
       return waste
           .apply(RESHAPE)
           .because("A pattern cannot be hashed, so every row is tried against all of {}.", name)
@@ -274,7 +279,7 @@ final class KeylessJoin implements Law {
   /** One column that counts. */
   private static boolean isCounter(Source source) {
     List<String> names = Outputs.of(source).names();
-    return NameHints.isNumbers(source.label())
+    return NameHints.isNumbers(requireNonNullElse(source.wholeTable(), source).label())
         || (names.size() == 1 && NameHints.isNumbers(names.get(0)));
   }
 

@@ -70,7 +70,7 @@ final class LookupBeforeRanking implements Law {
     Source table = join.only(Side.RIGHT);
     return join.isInner()
         && table != null
-        && table.isStored()
+        && table.wholeTable() != null
         && join.onTerms().size() <= join.equalities().size()
         && !Usage.of(table, join.onTerms()).columns().keySet().stream()
             .allMatch(join.merged()::contains);

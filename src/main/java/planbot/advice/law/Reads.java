@@ -122,6 +122,12 @@ final class Reads {
     return rows != null ? rows < 1_000_000 : NameHints.isCalendar(stored.label());
   }
 
+  /** Whether it gives the whole of a table that is not known to be small. */
+  static boolean isLargeTable(Source source) {
+    Source table = source.wholeTable();
+    return table != null && !isSmall(table);
+  }
+
   /** The column inside a comparison's operand, which is the column itself or its day. */
   static @Nullable Node columnIn(Node operand) {
     Node column = requireNonNullElse(Rounding.toDay(operand), operand).bare();
@@ -234,7 +240,7 @@ final class Reads {
    */
   static boolean isWatermark(Scope select) {
     return select.sources().size() == 1
-        && select.sources().get(0).isStored()
+        && select.sources().get(0).wholeTable() != null
         && select.steps().groups()
         && takesOnlyExtremes(select);
   }

@@ -171,7 +171,7 @@ public final class SiblingReads implements Law {
             .allMatch(
                 step ->
                     step.sources().size() == 1
-                        && (step.where() == null
+                        && (!step.isFiltered()
                             || (step.equals(chains.get(1).table().scope())
                                 && Chain.filterAlike(chains))));
   }
@@ -265,9 +265,8 @@ public final class SiblingReads implements Law {
     for (Scope scope : script.scopes()) {
       Source table = scope.sources().size() == 1 ? scope.sources().get(0) : null;
       if (table != null
-          && table.isStored()
-          && !Reads.isSmall(table)
-          && scope.where() != null
+          && Reads.isLargeTable(table)
+          && scope.isFiltered()
           && scope.stars().isEmpty()
           && scope.outer() == null
           && scope.items().size() > 1

@@ -1,5 +1,6 @@
 package planbot.advice.law;
 
+import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -40,6 +41,21 @@ record TableRead(Source table, Source reader, List<PushedFilter> filters) {
 
   Scope scope() {
     return table.scope();
+  }
+
+  /** The reader, and each later mention that its rows are only passed on to. */
+  List<Source> handedOn() {
+    List<Source> way = new ArrayList<>(List.of(reader));
+    for (Scope step = reader.scope(); step.passesEveryRow() && step.readers().size() == 1; ) {
+      way.add(step.readers().get(0));
+      step = step.readers().get(0).scope();
+    }
+    return way;
+  }
+
+  /** The mention at which a step first does something with the rows. */
+  Source user() {
+    return Iterables.getLast(handedOn());
   }
 
   /** Where the filter is missing. */

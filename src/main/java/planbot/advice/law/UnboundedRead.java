@@ -21,7 +21,6 @@ import planbot.diagnosis.Strategy;
 import planbot.diagnosis.Suggestion;
 import planbot.diagnosis.Suggestion.Setting;
 import planbot.diagnosis.Text;
-import planbot.sql.Binding;
 import planbot.sql.Call;
 import planbot.sql.ColumnLineage;
 import planbot.sql.Comparison;
@@ -108,20 +107,8 @@ final class UnboundedRead implements Law {
             Reads.name(table),
             known.storage().partitionedBy().isEmpty() ? "sorted" : "partitioned",
             Text.name(name));
-    List<Call> aggregates = scope.steps().aggregates();
-    if (scope.sources().size() == 1
-        && scope.groupBy() == null
-        && !aggregates.isEmpty()
-        && type.isDated()
-        && aggregates.stream()
-            .allMatch(
-                call ->
-                    call.is("MAX")
-                        && call.argument().columns().stream()
-                            .map(each -> Binding.columnOf(each, scope.script()))
-                            .toList()
-                            .equals(List.of(column)))) {
-      return latest(column, type, stored, 0.8);
+    if (type.isDated() && column.equals(latestOf(read))) {
+      return latest(read, type, stored, 0.8);
     }
     if (written.stream().anyMatch(table::isCalled)) {
       return Stream.empty();
@@ -233,20 +220,15 @@ final class UnboundedRead implements Law {
 
   /** With no catalog, only a time's name says that the table is stored by it. */
   private static Stream<Waste> latestSnapshot(TableRead read, List<String> written) {
-    Scope scope = read.scope();
-    Call call =
-        scope.steps().aggregates().size() == 1 && scope.where() == null && Reads.isWatermark(scope)
-            ? scope.steps().aggregates().get(0)
-            : null;
-    ColumnLineage.Column column =
-        call == null || !call.is("MAX") ? null : Binding.columnOf(call.argument(), scope.script());
+    ColumnLineage.Column column = latestOf(read);
     if (column == null
+        || read.user().scope().isFiltered()
         || !NameHints.isTime(column.name())
         || written.stream().anyMatch(read.table()::isCalled)
-        || TableRead.in(scope.script()).stream()
+        || TableRead.in(read.scope().script()).stream()
             .noneMatch(
                 other ->
-                    !other.table().equals(read.table())
+                    !other.reader().equals(read.reader())
                         && other.table().relation().equals(read.table().relation())
                         && other.filters().stream()
                             .anyMatch(
@@ -256,7 +238,24 @@ final class UnboundedRead implements Law {
       return Stream.empty();
     }
     return latest(
-        column, Type.UNKNOWN, Text.of("Only the latest {} is wanted", Reads.name(column)), 0.45);
+        read, Type.UNKNOWN, Text.of("Only the latest {} is wanted", Reads.name(column)), 0.45);
+  }
+
+  /** The table's column, if its MAX is all that this read is for. */
+  private static ColumnLineage.@Nullable Column latestOf(TableRead read) {
+    Scope scope = read.user().scope();
+    List<Call> aggregates = scope.steps().aggregates();
+    Set<ColumnLineage.@Nullable Column> columns = new HashSet<>();
+    aggregates.stream()
+        .flatMap(call -> call.node().columns().stream())
+        .forEach(column -> columns.add(Value.of(column, scope.script()).stored()));
+    return scope.sources().size() == 1
+            && scope.groupBy() == null
+            && aggregates.stream()
+                .allMatch(call -> call.is("MAX") && call.argument().columns().size() == 1)
+            && columns.size() == 1
+        ? columns.iterator().next()
+        : null;
   }
 
   private static Stream<Waste> everyShard(TableRead read) {
@@ -281,12 +280,12 @@ final class UnboundedRead implements Law {
             .weighing(0.7);
   }
 
-  private static Stream<Waste> latest(
-      ColumnLineage.Column column, Type type, Text stored, double weight) {
-    Source table = column.source();
+  private static Stream<Waste> latest(TableRead read, Type type, Text stored, double weight) {
+    ColumnLineage.Column column = requireNonNull(latestOf(read));
+    Source table = read.user();
     Scope scope = table.scope();
     return Waste.of(
-            LATEST, scope, Cause.PRUNING, "Reads all of " + table.label() + " for one value")
+            LATEST, scope, Cause.PRUNING, "Reads all of " + read.table().label() + " for one value")
         .at(table.node(), scope.steps().aggregates().get(0).node())
         .because("{}, but MAX with no range still reads every value of it.", stored)
         .prunes(column)

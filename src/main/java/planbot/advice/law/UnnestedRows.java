@@ -146,7 +146,7 @@ final class UnnestedRows implements Law {
                         && (key.name().equals("id")
                             || NameHints.hasOneRowPer(table.label(), key.name())));
     return !byRow
-            || !table.isStored()
+            || table.wholeTable() == null
             || scope.sources().size() > 2
             || !scope.steps().aggregates().stream()
                 .allMatch(call -> call.is("ANY_VALUE") || names(call.node(), array))

@@ -132,7 +132,7 @@ final class UnusedWork implements Law {
   private static Stream<Waste> innerJoin(Join join, Source source) {
     Set<String> needed =
         join.isInner()
-                && source.isStored()
+                && source.wholeTable() != null
                 && join.onTerms().size() == 1
                 && join.equalities().size() == 1
                 && Reads.isLikelyUnique(join, Side.RIGHT)
@@ -168,7 +168,7 @@ final class UnusedWork implements Law {
         && keys.containsAll(used)
         && needed.stream()
             .allMatch(name -> used.contains(name) || source.has(name) != Source.Has.YES)
-        && (source.isStored()
+        && (source.wholeTable() != null
             || (source.select() != null && !requireNonNull(source.select()).stars().isEmpty()))
         && Reads.mayBeLarge(List.of(source))
         && scope.columnsOf(source, keys.get(0)).stream()
