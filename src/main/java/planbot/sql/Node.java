@@ -85,6 +85,11 @@ public final class Node {
     return source.text().substring(start, end);
   }
 
+  /** Its text, with a string in the single quotes that BigQuery's double ones stand for. */
+  public String singleQuoted() {
+    return isString() && text().matches("\"[^'\"]*\"") ? text().replace('"', '\'') : text();
+  }
+
   SqlText source() {
     return source;
   }

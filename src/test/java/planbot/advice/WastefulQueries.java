@@ -213,6 +213,7 @@ public final class WastefulQueries {
     String filter =
         " WHERE day_kept "
             + pick(
+                ">= '2026-03-02'",
                 "> DATE '2026-03-01'",
                 "= DATE '2026-03-02'",
                 "BETWEEN DATE '2026-03-02' AND DATE '2026-03-08'");

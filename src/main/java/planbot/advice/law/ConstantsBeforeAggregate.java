@@ -106,7 +106,7 @@ final class ConstantsBeforeAggregate implements Law {
     if (array == null || list.qualifier() == null || list.hasOptions()) {
       return 0;
     }
-    List<String> texts = array.children().stream().map(Node::text).toList();
+    List<String> texts = array.children().stream().map(Node::singleQuoted).toList();
     if (array.word().equals("GENERATE_ARRAY")
         && texts.size() > 1
         && texts.stream().allMatch(text -> text.matches("0|[1-9]\\d{0,8}"))) {

@@ -188,7 +188,8 @@ final class FilterAfterFullJoin implements Law {
         (types.size() == 1 && !types.contains(Type.UNKNOWN))
             || tests.stream()
                 .map(test -> test.right().bare())
-                .allMatch(limit -> !limit.isString() || limit.text().matches("'[\\d-]{10}'")),
+                .allMatch(
+                    limit -> !limit.isString() || limit.singleQuoted().matches("'[\\d-]{10}'")),
         "the keys are not known to have one type");
     Decline.unless(
         tests.stream()

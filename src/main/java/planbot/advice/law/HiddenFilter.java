@@ -153,7 +153,7 @@ final class HiddenFilter implements Law {
   private static Stream<Comparison> comparisons(Node term) {
     return Stream.concat(
         Bounds.comparisons(term),
-        term.isOperator("LIKE") && PERIOD.matcher(term.child(1).text()).matches()
+        term.isOperator("LIKE") && PERIOD.matcher(term.child(1).singleQuoted()).matches()
             ? Stream.of(new Comparison(term, term.child(0), "=", term.child(1)))
             : Comparison.of(term)
                 .filter(test -> test.operator().equals("IN") && test.subquery() != null)
@@ -191,7 +191,7 @@ final class HiddenFilter implements Law {
             .anyMatch(
                 part ->
                     Types.isDateString(part)
-                        || PERIOD.matcher(part.text()).matches()
+                        || (part.isString() && PERIOD.matcher(part.singleQuoted()).matches())
                         || ((part.isCast() || Call.of(part) != null)
                             && Types.of(part, script).isDated()));
     if (strict && !queries.isEmpty()) {

@@ -1,7 +1,6 @@
 package planbot.advice.law;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
 import java.util.function.Function;
@@ -20,6 +19,7 @@ import planbot.plan.Engine;
 import planbot.plan.Site;
 import planbot.sql.Binding;
 import planbot.sql.Call;
+import planbot.sql.ColumnLineage;
 import planbot.sql.Comparison;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
@@ -279,7 +279,8 @@ final class KeylessJoin implements Law {
   /** One column that counts. */
   private static boolean isCounter(Source source) {
     List<String> names = Outputs.of(source).names();
-    return NameHints.isNumbers(requireNonNullElse(source.wholeTable(), source).label())
+    return Stream.of(List.of(source), ColumnLineage.stored(List.of(source)))
+            .anyMatch(tables -> tables.size() == 1 && NameHints.isNumbers(tables.get(0).label()))
         || (names.size() == 1 && NameHints.isNumbers(names.get(0)));
   }
 

@@ -17,6 +17,7 @@ import planbot.diagnosis.Strategy;
 import planbot.diagnosis.Text;
 import planbot.plan.Engine;
 import planbot.plan.Site;
+import planbot.sql.Binding;
 import planbot.sql.Comparison;
 import planbot.sql.Node;
 import planbot.sql.Scope;
@@ -26,6 +27,7 @@ import planbot.sql.Value;
 import planbot.sql.fact.Bounds;
 import planbot.sql.fact.Descent;
 import planbot.sql.fact.Types;
+import planbot.sql.write.Sql;
 import planbot.sql.write.SqlWriter;
 
 /**
@@ -116,11 +118,15 @@ final class LongSeries implements Law {
       Node end, String function, Comparison test, Scope scope, SqlWriter writer) {
     Node day = test.right();
     Decline.unless(
-        (Types.of(day, scope.script()) == Type.DATE || day.text().matches("'[\\d-]{10}'"))
-            && !end.bare().isString()
-            && !end.bare().isParameter(),
-        "the filter's constant is not known to be a date");
-    Decline.unless(day.columns().isEmpty(), "a column there could hide the filter's variable");
-    writer.replace(end, function + "({}, {})", end, day);
+        day.columns().isEmpty() || scope.script().scopeOf(day).equals(scope),
+        "a column there could hide the filter's variable");
+    writer.replace(end, function + "({}, {})", asDate(end, scope), asDate(day, scope));
+  }
+
+  /** A column there is a date already, and a string or a parameter only reads as one. */
+  private static Sql asDate(Node value, Scope scope) {
+    boolean isDate =
+        Types.of(value, scope.script()) == Type.DATE || !Binding.isConstant(value, scope.script());
+    return isDate ? Sql.part(value) : Sql.of("CAST({} AS DATE)", value);
   }
 }

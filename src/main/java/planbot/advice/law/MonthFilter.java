@@ -79,7 +79,7 @@ final class MonthFilter implements Law {
                 Waste.of(SargableRange.REMEDY, scope, Cause.PRUNING, "Filter cannot prune")
                     .at(month.node(), year.node())
                     .because(
-                        "The filter on {} is on the number of its month, by which no data is skipped.",
+                        "The filter on {} picks a month by its number, which skips no other month of the year.",
                         Reads.name(stored))
                     .prunes(stored)
                     .inWords(

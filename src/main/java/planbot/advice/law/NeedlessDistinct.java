@@ -130,10 +130,10 @@ final class NeedlessDistinct implements Law {
                           .allMatch(
                               value ->
                                   value
-                                      .text()
+                                      .singleQuoted()
                                       .matches("'[A-Za-z_][\\w -]*\\w'|'[A-Za-z]'|[1-9]\\d*|0"))
                       && values.stream()
-                              .map(value -> value.text().toLowerCase(Locale.ROOT))
+                              .map(value -> value.singleQuoted().toLowerCase(Locale.ROOT))
                               .distinct()
                               .count()
                           == values.size();

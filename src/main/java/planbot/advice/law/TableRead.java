@@ -1,6 +1,5 @@
 package planbot.advice.law;
 
-import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -43,19 +42,20 @@ record TableRead(Source table, Source reader, List<PushedFilter> filters) {
     return table.scope();
   }
 
-  /** The reader, and each later mention that its rows are only passed on to. */
+  /** The reader, and each later mention that its rows are only filtered and passed on to. */
   List<Source> handedOn() {
     List<Source> way = new ArrayList<>(List.of(reader));
-    for (Scope step = reader.scope(); step.passesEveryRow() && step.readers().size() == 1; ) {
+    for (Scope step = reader.scope(); All.onlyPassesRows(step) && step.readers().size() == 1; ) {
       way.add(step.readers().get(0));
       step = step.readers().get(0).scope();
     }
     return way;
   }
 
-  /** The mention at which a step first does something with the rows. */
+  /** The mention at which a step first does more with the rows than that. */
   Source user() {
-    return Iterables.getLast(handedOn());
+    List<Source> way = handedOn();
+    return way.get(way.size() - 1);
   }
 
   /** Where the filter is missing. */

@@ -146,7 +146,7 @@ final class UnnestedRows implements Law {
                         && (key.name().equals("id")
                             || NameHints.hasOneRowPer(table.label(), key.name())));
     return !byRow
-            || table.wholeTable() == null
+            || Reads.isWorkedOut(table)
             || scope.sources().size() > 2
             || !scope.steps().aggregates().stream()
                 .allMatch(call -> call.is("ANY_VALUE") || names(call.node(), array))

@@ -1,6 +1,5 @@
 package planbot.advice.law;
 
-import com.google.common.collect.Iterables;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -96,7 +95,8 @@ final class WholeGroupKept implements Law {
         && cut.argument().equals(list.node())
         && (cut.is("SPLIT")
             ? cut.firstElement() != null
-            : cut.is("SPLIT_PART") && Iterables.getLast(cut.arguments()).text().equals("1"));
+            : cut.is("SPLIT_PART")
+                && cut.arguments().get(cut.arguments().size() - 1).text().equals("1"));
   }
 
   private static @Nullable Call reversal(Call call) {

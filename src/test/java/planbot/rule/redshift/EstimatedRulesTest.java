@@ -188,7 +188,12 @@ class EstimatedRulesTest {
           ((date(sold_at) = '2026-03-01'::date) AND (sold_at > '2026-02-28'::date)) | HEALTHY
           """)
   void findsFiltersThatDefeatZoneMaps(String filter, Cause expected) {
-    String sql = "select 1 from t where sold_at::text like '2026-03%'";
+    // A plan casts every VARCHAR to text, so only the SQL tells which cast was written.
+    String sql =
+        filter.contains("~~")
+            ? "select 1 from t where %s like '2026-03%%'"
+                .formatted(filter.contains("sold_at") ? "sold_at::text" : "day_code")
+            : null;
     assertThat(diagnose(scan("t", 50_000_000, "Filter: " + filter), sql).verdict().cause())
         .isEqualTo(expected);
     assertThat(verdict(scan("t", 50_000, "Filter: " + filter))).isEqualTo(Cause.HEALTHY);

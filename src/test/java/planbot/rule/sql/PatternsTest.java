@@ -168,7 +168,7 @@ class PatternsTest {
             bigScan(
                 "SELECT kind FROM "
                     + EVENTS
-                    + " WHERE EXTRACT(YEAR FROM seen) = 2026 AND EXTRACT(MONTH FROM seen) = 3"),
+                    + " WHERE EXTRACT(YEAR FROM seen) = 2026 AND EXTRACT(HOUR FROM seen) = 3"),
             Cause.PRUNING,
             "partition-filter",
             "One filter on seen prunes, but another"),
