@@ -129,6 +129,11 @@ public enum Dialect {
     return this == REDSHIFT;
   }
 
+  /** Whether LISTAGG, MEDIAN and the like may stand beside a DISTINCT aggregate, or one another. */
+  public boolean mixesSortingAggregates() {
+    return this == BIGQUERY;
+  }
+
   public boolean countsDistinctOverWindows() {
     return this == BIGQUERY;
   }

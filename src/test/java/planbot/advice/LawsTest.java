@@ -107,6 +107,62 @@ class LawsTest {
   }
 
   @Test
+  void anIdIsNotHashedFromSortKeysThatMayTie() {
+    String numbered = "SELECT ROW_NUMBER() OVER (ORDER BY %s) AS line_key, %s FROM shop.orders%s";
+
+    assertThat(firstRewrite(numbered.formatted("customer_id", "sku, 1 AS one", "")))
+        .contains("STRUCT(customer_id, sku)");
+    assertThat(firstRewrite(numbered.formatted("order_id", "sku", "")))
+        .contains("STRUCT(order_id)");
+    assertThat(firstRewrite(numbered.formatted("day", "sku, SUM(n) AS n", " GROUP BY day, sku")))
+        .contains("STRUCT(day, sku)");
+    String wide = numbered.formatted("customer_id", "a, b, c, d, e, f, g, h, i", "");
+    assertThat(found(wide)).contains("key-from-row");
+    assertThat(firstRewrite(wide)).isEmpty();
+  }
+
+  @Test
+  void aKeyOfSeveralColumnsIsKeptWhole() {
+    assertThat(
+            firstRewrite(
+                """
+                WITH spend AS (SELECT shop_id, customer_id, SUM(total) AS spent FROM shop.orders GROUP BY 1, 2)
+                SELECT c.name, s.spent FROM shop.customers c LEFT JOIN spend s USING (shop_id, customer_id)
+                WHERE c.joined_on >= '2026-03-01'"""))
+        .contains("EXISTS", "c.shop_id = orders.shop_id", "c.customer_id = orders.customer_id");
+  }
+
+  @Test
+  void readsThatNoOneGroupingCanServeAreLeftApart() {
+    String joined =
+        "WITH a AS (SELECT k, COUNT(DISTINCT x) AS n FROM shop.events GROUP BY 1), b AS (%s) SELECT a.*, b.m FROM a LEFT JOIN b ON b.k = a.k";
+    String listed = "SELECT k, %s(x, ',') AS m FROM shop.events GROUP BY 1";
+    String median =
+        "SELECT k, m FROM (SELECT k, PERCENTILE_CONT(x, 0.5) OVER (PARTITION BY k) AS m FROM shop.events) GROUP BY 1, 2";
+
+    assertThat(firstRewrite(joined.formatted(listed.formatted("STRING_AGG"))))
+        .containsOnlyOnce("shop.events")
+        .contains("a.k, a.n, a.m");
+    assertThat(found(joined.formatted(median))).doesNotContain("read-once");
+    assertThat(check(joined.formatted(listed.formatted("LISTAGG")), "redshift").out())
+        .contains("no_plan")
+        .doesNotContain("read-once");
+  }
+
+  @Test
+  void thePresentRowsOfAHistoryAreNotGivenAStart() {
+    String sql =
+        "SELECT h.name, SUM(o.total) AS spent FROM shop.account_history h JOIN shop.payments o ON o.account_id = h.account_id WHERE o.paid_at > CURRENT_TIMESTAMP() - INTERVAL 3 DAY AND h.%s GROUP BY 1";
+
+    assertThat(found(sql.formatted("is_paying"))).contains("partition-filter");
+    assertThat(found(sql.formatted("is_current"))).doesNotContain("partition-filter");
+  }
+
+  private static String firstRewrite(String sql) {
+    return check(sql).json().at("/findings/0/rewrites/0/sql").asText().replaceAll("\\s+", " ");
+  }
+
+  @Test
   void aFilterOnAGroupsFirstTimeIsNotCopiedToTheRead() {
     JsonNode finding =
         check(
@@ -175,12 +231,16 @@ class LawsTest {
   }
 
   private static Cli check(String sql) {
+    return check(sql, "bigquery");
+  }
+
+  private static Cli check(String sql, String dialect) {
     return Cli.piped(
         sql.getBytes(StandardCharsets.UTF_8),
         "check",
         "-",
         "--dialect",
-        "bigquery",
+        dialect,
         "--format",
         "json");
   }

@@ -481,6 +481,18 @@ public final class WastefulQueries {
   }
 
   private String groupedWhole() {
+    if (random.nextInt(3) == 0) {
+      return "WITH few AS (SELECT k, j, w FROM dims WHERE from_at >= '2026-03-01'), every AS ("
+          + pick(
+              "SELECT k, j, SUM(v) AS n FROM facts GROUP BY k, j",
+              "SELECT k, MAX(j) AS j, SUM(v) AS n FROM facts GROUP BY k",
+              "SELECT k, j, COUNT(*) OVER (PARTITION BY " + pick("k", "k, j") + ") AS n FROM facts")
+          + ") SELECT few.w, every.n FROM few "
+          + pick("JOIN", "LEFT JOIN")
+          + " every "
+          + pick("USING (k, j)", "ON every.j = few.w AND every.k = few.k")
+          + pick("", " WHERE few.w > 0 OR few.j = 1");
+    }
     return "WITH few AS (SELECT k, w FROM dims WHERE from_at >= '2026-03-01'), every AS ("
         + pick(
             "SELECT k, SUM(v) AS n FROM facts GROUP BY k",
@@ -506,7 +518,12 @@ public final class WastefulQueries {
     return "WITH a AS ("
         + first
         + "), b AS (SELECT t.k, "
-        + pick("COUNT(*)", "SUM(t.v)", "COUNT(DISTINCT t.j)", "MAX(t.v) - MIN(t.v)")
+        + pick(
+            "COUNT(*)",
+            "SUM(t.v)",
+            "COUNT(DISTINCT t.j)",
+            "MAX(t.v) - MIN(t.v)",
+            "STRING_AGG(t.name, ',' ORDER BY t.name)")
         + " AS "
         + pick("m", "n")
         + " FROM facts t"
@@ -517,6 +534,7 @@ public final class WastefulQueries {
         + pick(
             "*",
             "a.k, c.mean, b.k AS matched",
+            "a.*, c.mean",
             "a.k, COALESCE(c.mean, 0) AS mean, b.*",
             "a.k, mean")
         + " FROM a "

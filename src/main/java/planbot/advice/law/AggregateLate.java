@@ -229,6 +229,15 @@ final class AggregateLate implements Law {
                     && !Binding.readsOnly(column.parent(), source));
   }
 
+  /** Whether all that is wanted of it is lists of its distinct values. */
+  private static boolean isOnlyListed(Source source) {
+    List<Call> own =
+        source.scope().steps().aggregates().stream()
+            .filter(call -> Binding.mayRead(call.node(), source))
+            .toList();
+    return !own.isEmpty() && own.stream().allMatch(call -> call.isDistinct() && !call.is("COUNT"));
+  }
+
   private static boolean countsAKey(Call call, Scope scope) {
     return call.isExactDistinctCount()
         && Value.identities(scope.steps().groupKeys(), scope.script())
@@ -260,12 +269,16 @@ final class AggregateLate implements Law {
               .reduce((outer, inner) -> inner)
               .orElseThrow();
       try {
-        attempts.add(
+        PreAggregate.Attempt attempt =
             PreAggregate.aggregate(
                 join,
                 join.operand(Side.LEFT).contains(source.node()) ? Side.LEFT : Side.RIGHT,
                 source,
-                writer.alternative()));
+                writer.alternative());
+        Decline.unless(
+            attempt.extraKeys() == 0 || !isOnlyListed(source),
+            "grouping that side would only drop repeats, which it may not have");
+        attempts.add(attempt);
       } catch (Decline notThisSide) {
         reason = notThisSide;
       }

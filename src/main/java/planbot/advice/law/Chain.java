@@ -10,6 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Cause;
+import planbot.rule.sql.TriangularJoin;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.SelectSteps;
@@ -80,6 +81,35 @@ record Chain(Node reader, List<Scope> steps, Source table) {
         && steps.stream().anyMatch(step -> JoinedKeys.groupsBy(step, joined));
   }
 
+  /**
+   * Those that one GROUP BY could stand for. None can for a join on a range, or for a window under
+   * a grouping that the others lack.
+   */
+  static List<Chain> groupable(List<Chain> chains) {
+    boolean allAlike = chains.stream().allMatch(Chain::groupsAndWindows);
+    return chains.stream()
+        .filter(chain -> allAlike || !chain.groupsAndWindows())
+        .filter(
+            chain ->
+                chain.steps.stream()
+                        .flatMap(step -> step.joins().stream())
+                        .allMatch(join -> TriangularJoin.orders(join).isEmpty())
+                    || chains.stream().allMatch(other -> other.joined().equals(chain.joined())))
+        .filter(
+            chain ->
+                chain.table.scope().script().dialect().mixesSortingAggregates()
+                    || chain.steps.stream()
+                        .flatMap(step -> step.steps().aggregates().stream())
+                        .noneMatch(call -> call.is("LISTAGG", "MEDIAN", "PERCENTILE_CONT")))
+        .toList();
+  }
+
+  private boolean groupsAndWindows() {
+    return work() > 1
+        && steps.stream().anyMatch(step -> step.steps().groups())
+        && steps.stream().anyMatch(step -> !step.steps().windows().isEmpty());
+  }
+
   /** How one pass gives what several groupings do, with a place for the table's name. */
   static String oneGrouping(List<Chain> chains) {
     List<Set<String>> grains =
@@ -88,6 +118,11 @@ record Chain(Node reader, List<Scope> steps, Source table) {
             .map(Chain::grain)
             .distinct()
             .toList();
+    if (grains.size() < 2
+        && filterAlike(chains)
+        && chains.stream().allMatch(chain -> chain.steps.size() == 1 && chain.joined().isEmpty())) {
+      return "Read {} once, and compute the values of all those reads in one step.";
+    }
     return grains.size() < 2
         ? "Read {} once, and group it with one conditional aggregate for each of those reads. Mind that a key which one of them lacked was NULL, not 0."
         : grains.stream().anyMatch(finest -> grains.stream().allMatch(finest::containsAll))

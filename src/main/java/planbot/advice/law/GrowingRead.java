@@ -226,6 +226,9 @@ final class GrowingRead implements Law {
     Source table = read.table();
     return !NameHints.isHistory(String.valueOf(table.table()))
             || read.timeBounds(true).findAny().isPresent()
+            || read.filters().stream()
+                .flatMap(filter -> filter.term().columns().stream())
+                .anyMatch(column -> NameHints.marksCurrent(column.name()))
         ? Stream.empty()
         : waste(PartitionFilter.REMEDY, read, "")
             .at(

@@ -74,19 +74,22 @@ final class MergeAggregates {
               && steps.aggregates().stream()
                   .allMatch(
                       call ->
-                          call.is(
-                                  "COUNT",
-                                  "COUNTIF",
-                                  "SUM",
-                                  "AVG",
-                                  "MIN",
-                                  "MAX",
-                                  "APPROX_COUNT_DISTINCT",
-                                  "LOGICAL_OR",
-                                  "LOGICAL_AND",
-                                  "BOOL_OR",
-                                  "BOOL_AND")
-                              && call.arguments().size() == 1),
+                          (script.dialect().mixesSortingAggregates()
+                                  && !input.isFiltered(part)
+                                  && call.is("STRING_AGG", "ARRAY_AGG", "ANY_VALUE"))
+                              || (call.is(
+                                      "COUNT",
+                                      "COUNTIF",
+                                      "SUM",
+                                      "AVG",
+                                      "MIN",
+                                      "MAX",
+                                      "APPROX_COUNT_DISTINCT",
+                                      "LOGICAL_OR",
+                                      "LOGICAL_AND",
+                                      "BOOL_OR",
+                                      "BOOL_AND")
+                                  && call.arguments().size() == 1)),
           "a read does more than group its rows with plain aggregates");
     }
   }
@@ -153,9 +156,18 @@ final class MergeAggregates {
     String alias = Decline.ifNull(base.qualifier(), "the first read has no alias");
     // Then the first read is itself looked up, and may lack a group that the others have.
     boolean anchored = base.isOptional();
-    boolean starred =
-        reader.stars().stream()
-            .anyMatch(star -> !Collections.disjoint(reader.coveredBy(star), sources));
+    boolean starred = false;
+    for (Node star : reader.stars()) {
+      if (!anchored
+          && !Scope.isBareStar(star)
+          && star.children().size() == 1
+          && reader.coveredBy(star).equals(List.of(base))) {
+        // The first read gains columns, which its own star must not show.
+        writer.replaceItem(star, Outputs.of(base).names().stream().map(base::spell).toList());
+      } else {
+        starred |= !Collections.disjoint(reader.coveredBy(star), sources);
+      }
+    }
     Decline.unless(
         !starred
             || ((anchored
@@ -481,6 +493,10 @@ final class MergeAggregates {
   RewriteDraft draft() {
     Text name = Text.name(input.label());
     return RewriteDraft.same("One pass over {} then does the work of {}.", name, parts.size())
-        .saying("Make {} reads of {} one, with conditional aggregates", parts.size(), name);
+        .saying(
+            "Make {} reads of {} one{}",
+            parts.size(),
+            name,
+            parts.stream().anyMatch(input::isFiltered) ? ", with conditional aggregates" : "");
   }
 }

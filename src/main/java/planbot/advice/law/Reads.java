@@ -228,10 +228,7 @@ final class Reads {
             .map(equal -> equal.on(side))
             .filter(Key::isColumn)
             .flatMap(key -> key.columns().stream())
-            .anyMatch(
-                column ->
-                    column.name().equals("id")
-                        || NameHints.hasOneRowPer(column.source().label(), column.name()));
+            .anyMatch(column -> NameHints.isOwnId(column.source().label(), column.name()));
   }
 
   /**

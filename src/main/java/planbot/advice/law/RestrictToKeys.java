@@ -1,8 +1,14 @@
 package planbot.advice.law;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import planbot.advice.Remedy;
@@ -20,7 +26,9 @@ import planbot.sql.Comparison;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Key;
+import planbot.sql.Names;
 import planbot.sql.Node;
+import planbot.sql.Outputs;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
@@ -41,7 +49,7 @@ final class RestrictToKeys implements Law {
   static final Remedy REMEDY =
       Remedy.named("restrict-to-keys", "Keep only the keys that will be joined")
           .about(
-              "An input with no bound is grouped or ranked by a key, and then joined on it to a filtered side, or tested with `IN`. `IN` keeps that side's keys first. It reads the filtered side once more.")
+              "An input with no bound is grouped or ranked by a key, and then joined on it to a filtered side, or tested with `IN`. `IN` keeps that side's keys first, or `EXISTS` for a key of several columns. It reads the filtered side once more.")
           .serves(Strategy.READ_LESS)
           .rewritesByLaw();
 
@@ -50,8 +58,9 @@ final class RestrictToKeys implements Law {
    *
    * @param few what gives them
    * @param query of them, as IN takes it
+   * @param pairs the columns of {@code few} that it is joined on, by the values that they equal
    */
-  private record Keys(List<Source> few, Node test, Supplier<Sql> query) {}
+  private record Keys(List<Source> few, Node test, Supplier<Sql> query, Map<Value, String> pairs) {}
 
   @Override
   public Stream<Waste> find(Query query) {
@@ -88,13 +97,28 @@ final class RestrictToKeys implements Law {
                             SelectEditor.ownFilters(few)));
                   };
               Keys keys =
-                  new Keys(List.of(few), requireNonNullElse(join.on(), join.keyword()), query);
+                  new Keys(
+                      List.of(few),
+                      requireNonNullElse(join.on(), join.keyword()),
+                      query,
+                      pairs(join, side, few));
               return at(
                   Value.of(equal.on(side), join.scope().script()),
                   keys,
                   join.sources(side.other()));
             })
         .limit(1);
+  }
+
+  private static Map<Value, String> pairs(Join join, Side side, Source few) {
+    Map<Value, String> pairs = new LinkedHashMap<>();
+    for (Join.Equality equal : join.equalities()) {
+      Key other = equal.on(side.other());
+      if (other.isColumn() && few.equals(other.source()) && equal.on(side).source() != null) {
+        pairs.put(Value.of(equal.on(side), join.scope().script()), other.columns().get(0).name());
+      }
+    }
+    return pairs;
   }
 
   /** No engine takes a semi-join down through a window or an aggregate. */
@@ -124,7 +148,8 @@ final class RestrictToKeys implements Law {
                   select.node().subqueries().isEmpty() && !list.isLimited(),
                   "the list has a subquery or a limit");
               return Sql.part(test.right());
-            });
+            },
+            Map.of());
     return at(Value.of(test.left().bare(), scope.script()), keys, select.sources());
   }
 
@@ -216,11 +241,10 @@ final class RestrictToKeys implements Law {
 
   private static RewriteDraft write(Descent way, Scope step, Keys keys, SqlWriter writer) {
     List<Scope> allowed = way.scopes().subList(way.scopes().indexOf(step), way.scopes().size());
-    Value lowest =
-        way.lowestPrivate(
-            scope ->
-                allowed.contains(scope)
-                    && keys.few.stream().allMatch(few -> few.isInSightOf(scope)));
+    Predicate<Scope> canRead =
+        scope ->
+            allowed.contains(scope) && keys.few.stream().allMatch(few -> few.isInSightOf(scope));
+    Value lowest = way.lowestPrivate(canRead);
     ColumnLineage.Column stored = Decline.ifNull(lowest.column(), "the key is computed");
     Scope reader = lowest.scope();
     SelectEditor unused = new SelectEditor(reader, writer);
@@ -233,8 +257,34 @@ final class RestrictToKeys implements Law {
     SelectEditor.requireRepeatable(
         Stream.concat(read.stream(), keys.test.subqueries().stream()).toList(),
         way.values().get(0).script());
-    writer.addFilter(
-        reader, Sql.of("{} IN {}", stored.source().spell(stored.name()), keys.query.get()));
+    // One part of a key, such as a tenant, may keep nearly every row.
+    List<Object> tests = new ArrayList<>();
+    Source few = keys.few.get(0);
+    keys.pairs.forEach(
+        (value, name) -> {
+          List<Descent> ways = Descent.from(value);
+          Descent only = ways.size() == 1 && ways.get(0).isOpen() ? ways.get(0) : null;
+          ColumnLineage.Column own = only == null ? null : only.lowestPrivate(canRead).column();
+          if (only != null
+              && own != null
+              && own.source().equals(stored.source())
+              && only.values().stream().allMatch(each -> each.column() != null)) {
+            tests.add(Sql.equal(few.spell(name), own.source().spell(own.name())));
+          }
+        });
+    String alias = stored.source().qualifier();
+    if (tests.size() > 1
+        && alias != null
+        && few.qualifier() != null
+        && !Outputs.of(few).names().contains(alias.toLowerCase(Locale.ROOT))
+        && !Names.unquote(alias).equalsIgnoreCase(Names.unquote(requireNonNull(few.qualifier())))
+        && (writer.dialect().correlatesOverWindows() || !Reads.isWorkedOut(few))) {
+      tests.addAll(SelectEditor.ownFilters(few));
+      writer.addFilter(reader, Sql.exists(few, tests));
+    } else {
+      writer.addFilter(
+          reader, Sql.of("{} IN {}", stored.source().spell(stored.name()), keys.query.get()));
+    }
     return RewriteDraft.same(
         "Other keys are then dropped before the work is done for them; it reads {} once more.",
         Reads.name(keys.few.get(0)));

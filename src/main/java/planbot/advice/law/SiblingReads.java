@@ -87,6 +87,10 @@ public final class SiblingReads implements Law {
         && chains.stream().allMatch(Chain::collapses)
         && Chain.joinAlike(chains)
         && (JoinedKeys.agree(reads) || Chain.filterAlike(chains))) {
+      List<Chain> groupable = Chain.groupable(chains);
+      if (groupable.size() < chains.size()) {
+        return groupable.size() < 2 ? Stream.empty() : joined(scope, groupable);
+      }
       return waste
           .inWords(Chain.oneGrouping(chains), table)
           .fix(writer -> MergeAggregates.joined(scope, reads, writer))

@@ -140,11 +140,7 @@ final class UnnestedRows implements Law {
     List<Node> keys = scope.groupBy() == null ? List.of() : scope.steps().groupKeys();
     boolean byRow =
         keys.stream()
-            .anyMatch(
-                key ->
-                    key.isColumn()
-                        && (key.name().equals("id")
-                            || NameHints.hasOneRowPer(table.label(), key.name())));
+            .anyMatch(key -> key.isColumn() && NameHints.isOwnId(table.label(), key.name()));
     return !byRow
             || Reads.isWorkedOut(table)
             || scope.sources().size() > 2

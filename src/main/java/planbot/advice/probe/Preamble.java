@@ -1,6 +1,7 @@
 package planbot.advice.probe;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import planbot.diagnosis.Decline;
@@ -41,9 +42,11 @@ public final class Preamble {
         OWN_CTES.matcher(query).lookingAt()
             ? ",\n" + query.substring("WITH ".length())
             : "\n" + query;
+    String with = recursive ? "WITH RECURSIVE " : "WITH ";
+    boolean isLower = ctes.get(0).parent().text().startsWith("w");
     return ctes.stream()
         .map(Preamble::dedented)
-        .collect(Collectors.joining(",\n", recursive ? "WITH RECURSIVE " : "WITH ", rest));
+        .collect(Collectors.joining(",\n", isLower ? with.toLowerCase(Locale.ROOT) : with, rest));
   }
 
   /** A phone shows few columns. Text with a string that spans lines is left exactly as it is. */

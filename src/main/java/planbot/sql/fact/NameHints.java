@@ -37,6 +37,10 @@ public final class NameHints {
   private static final Pattern ENTITY = Pattern.compile("([a-z0-9_]+)_(id|key|uuid)");
   private static final Pattern DIMENSION = Pattern.compile("(?i)(^|_)dim(_|$)");
 
+  private static final Pattern CURRENT =
+      Pattern.compile(
+          "(is_(current|latest|most_recent)|current_(flag|row|record)).*|_fivetran_active");
+
   /** The surest first. */
   private static final List<Pattern> VERSIONS =
       Stream.of(
@@ -89,6 +93,15 @@ public final class NameHints {
                 "(.*_)?"
                     + entity.group(1)
                     + "(e?s)?(_(raw|v\\d+|agg\\w*|totals|summary|in_\\w+))*");
+  }
+
+  public static boolean isOwnId(String table, String column) {
+    return column.equals("id") || hasOneRowPer(table, column);
+  }
+
+  /** A flag that picks each thing's present version out of its history. */
+  public static boolean marksCurrent(String column) {
+    return CURRENT.matcher(column).matches();
   }
 
   /** A table of things, and not of what happens to them. */

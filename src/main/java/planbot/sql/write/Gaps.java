@@ -18,6 +18,7 @@ final class Gaps {
   private static final Pattern NEXT_CLAUSE =
       Pattern.compile(
           "(?i)[ \\t]+(?=(where|group|having|qualify|order|limit|union|join|left|right|full|inner|cross)\\s)");
+  private static final Pattern TRAILING_COMMA = Pattern.compile(",[ \\t]*\\r?\\n\\s*");
   private static final Pattern LINE_COMMENT = Pattern.compile("[ \\t]*--[^\\r\\n]*");
 
   private static final Pattern COMMENT_BESIDE = Pattern.compile("[ \\t]*,?([ \\t]*--)[^\\r\\n]*");
@@ -56,8 +57,17 @@ final class Gaps {
       int gap = leads ? element.end() : siblings.get(i - 1).end();
       int gapEnd = leads ? siblings.get(i + 1).start() : element.start();
       List<Token> between = Lexer.tokens(text.substring(gap, gapEnd), script.dialect());
+      Matcher ownComma = TRAILING_COMMA.matcher(text).region(element.end(), text.length());
       if (between.size() == 1) {
         splices.add(cut(Math.min(gap, element.start()), Math.max(gapEnd, element.end())));
+      } else if (!leads
+          && text.startsWith(",", gap)
+          && i + 1 < siblings.size()
+          && !gone.contains(siblings.get(i - 1))
+          && !gone.contains(siblings.get(i + 1))
+          && ownComma.lookingAt()) {
+        // A comment parts it from the comma before, so its own would be left on a line alone.
+        splices.add(cut(element.start(), ownComma.end()));
       } else {
         splices.add(cut(element.start(), element.end()));
         between.stream()

@@ -114,6 +114,19 @@ class NewSqlTest {
   }
 
   @Test
+  void aStepUnderACommentLeavesNoCommaOnALineAlone() {
+    String sql =
+        "WITH a AS (SELECT 1),\n\n-- About b\nb AS (SELECT 2),\n\nc AS (SELECT 3)\nSELECT * FROM c";
+    Script script = Script.parse(sql, Dialect.BIGQUERY);
+    SqlWriter writer = new SqlWriter(script);
+    writer.removeFromList(
+        List.of(script.scopes().get(0).sources().get(0).subquery().cte().parent().child(1)));
+
+    assertThat(writer.edits().apply())
+        .isEqualTo("WITH a AS (SELECT 1),\n\nc AS (SELECT 3)\nSELECT * FROM c");
+  }
+
+  @Test
   void aColumnTakesItsOwnCommentsWithItAndLeavesAHeading() {
     String sql = "SELECT\n  a,\n  -- Totals\n  b,\n  c,\n  -- About d\n  d -- and more\nFROM t";
     Script script = Script.parse(sql, Dialect.BIGQUERY);
