@@ -158,6 +158,31 @@ class LawsTest {
     assertThat(found(sql.formatted("is_current"))).doesNotContain("partition-filter");
   }
 
+  @Test
+  void aSortForAReaderIsLeftAndAStoredOneIsNot() {
+    String sorted = "SELECT order_id, total FROM shop.orders ORDER BY created_at";
+
+    assertThat(ids(sorted)).contains("drop-order-by");
+    assertThat(ids(sorted + " DESC")).isEmpty();
+    assertThat(ids("CREATE TABLE shop.copy AS " + sorted + " DESC")).contains("drop-order-by");
+    assertThat(check("DELETE FROM shop.log WHERE TRUE; " + sorted).out())
+        .contains("drop-order-by")
+        .doesNotContain("are stored");
+  }
+
+  @Test
+  void aUnionOfTwoWaysToOneTableIsMeantToRemoveRepeats() {
+    String sql =
+        "SELECT o.id, o.day, o.total FROM shop.sales o JOIN shop.cards c ON c.card = o.card UNION DISTINCT SELECT o.id, o.day, o.total FROM shop.%s o JOIN shop.emails e ON e.email = o.email";
+
+    assertThat(found(sql.formatted("refunds"))).contains("union-all");
+    assertThat(found(sql.formatted("sales"))).doesNotContain("union-all");
+  }
+
+  private static List<String> ids(String sql) {
+    return check(sql).json().path("findings").findValuesAsText("id");
+  }
+
   private static String firstRewrite(String sql) {
     return check(sql).json().at("/findings/0/rewrites/0/sql").asText().replaceAll("\\s+", " ");
   }

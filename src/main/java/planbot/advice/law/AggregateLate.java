@@ -25,6 +25,7 @@ import planbot.sql.Call;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Scope;
+import planbot.sql.Script;
 import planbot.sql.Source;
 import planbot.sql.SourceFilters;
 import planbot.sql.Value;
@@ -150,7 +151,9 @@ final class AggregateLate implements Law {
     }
     return multiplies
         ? waste
-            .because("The rows of {} multiply one another before they are aggregated.", names)
+            .because(
+                "Wherever a key repeats, the rows of {} multiply one another before they are aggregated.",
+                names)
             .inWords(
                 "Aggregate each of {} by its join keys first. If the repeats inflated a sum or a count, that changes.",
                 names)
@@ -238,10 +241,27 @@ final class AggregateLate implements Law {
     return !own.isEmpty() && own.stream().allMatch(call -> call.isDistinct() && !call.is("COUNT"));
   }
 
+  /**
+   * A count of what the rows are grouped by, or of all that they are joined on, shows no repeats.
+   */
   private static boolean countsAKey(Call call, Scope scope) {
-    return call.isExactDistinctCount()
-        && Value.identities(scope.steps().groupKeys(), scope.script())
-            .contains(Value.of(call.argument(), scope.script()).identity());
+    Script script = scope.script();
+    if (!call.isExactDistinctCount()) {
+      return false;
+    }
+    Object counted = Value.of(call.argument(), script).identity();
+    return Value.identities(scope.steps().groupKeys(), script).contains(counted)
+        || (scope.groupBy() == null
+            && scope.joins().stream()
+                .allMatch(
+                    join ->
+                        join.equalities().size() == 1
+                            && Stream.of(Side.values())
+                                .anyMatch(
+                                    side ->
+                                        Value.of(join.equalities().get(0).on(side), script)
+                                            .identity()
+                                            .equals(counted))));
   }
 
   private static boolean isUnique(Source source, List<Join> joins) {

@@ -86,7 +86,7 @@ record Chain(Node reader, List<Scope> steps, Source table) {
    * a grouping that the others lack.
    */
   static List<Chain> groupable(List<Chain> chains) {
-    boolean allAlike = chains.stream().allMatch(Chain::groupsAndWindows);
+    boolean allAlike = chains.stream().filter(Chain::computes).allMatch(Chain::groupsAndWindows);
     return chains.stream()
         .filter(chain -> allAlike || !chain.groupsAndWindows())
         .filter(

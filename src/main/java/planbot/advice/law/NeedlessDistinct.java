@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -74,10 +75,8 @@ final class NeedlessDistinct implements Law {
                             branch.distinct() != null
                                 || UniqueKeys.ofResult(branch) == Certainty.KNOWN));
     // A union of one or two columns is a list of keys, whose repeats are meant to go.
-    if (!same
-        && !disjoint
-        && branches.get(0).items().size() < 3
-        && branches.get(0).stars().isEmpty()) {
+    boolean listsKeys = branches.get(0).items().size() < 3 && branches.get(0).stars().isEmpty();
+    if (!same && !disjoint && (listsKeys || reachOneTableTwoWays(branches))) {
       return Stream.empty();
     }
     List<SetOperation.Operator> operators =
@@ -111,6 +110,17 @@ final class NeedlessDistinct implements Law {
                           check.get());
             })
         .weighing(same ? 0.6 : disjoint ? 0.5 : Math.min(0.45, 0.25 + 0.03 * branches.size()));
+  }
+
+  /** Rows that either of two joins finds are often found by both. */
+  private static boolean reachOneTableTwoWays(List<Scope> branches) {
+    List<Object> tables =
+        branches.stream()
+            .filter(branch -> branch.sources().size() > 1)
+            .filter(branch -> branch.items().stream().allMatch(item -> item.value().isColumn()))
+            .flatMap(branch -> branch.sources().stream().map(Source::relation).distinct())
+            .toList();
+    return Set.copyOf(tables).size() < tables.size();
   }
 
   private static boolean differInAConstant(List<Scope> branches) {

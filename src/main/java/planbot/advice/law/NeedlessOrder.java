@@ -17,6 +17,7 @@ import planbot.sql.ColumnLineage;
 import planbot.sql.Comparison;
 import planbot.sql.Node;
 import planbot.sql.Scope;
+import planbot.sql.SortKey;
 import planbot.sql.Subquery;
 import planbot.sql.WindowCall;
 import planbot.sql.fact.NameHints;
@@ -48,9 +49,13 @@ final class NeedlessOrder implements Law {
       return Stream.empty();
     }
     boolean stored =
-        sort.script().writes()
+        (sort.script().writes() && !sorted.isReturned())
             || query.run().origin().dbtModel() != null
             || sort.script().viewName() != null;
+    // A short report is sorted for its reader, and so is a list with its newest or largest first.
+    boolean isForAReader =
+        sort.scope().steps().groups()
+            || (!Reads.hasRun(query) && sorted.sortKeys().stream().anyMatch(SortKey::isDescending));
     return Waste.of(DropOrderBy.REMEDY, sort.scope(), Cause.LARGE_SORT, "Sort that nothing needs")
         .at(sort.node())
         .because(
@@ -61,8 +66,7 @@ final class NeedlessOrder implements Law {
                     : "ORDER BY has no LIMIT, so the whole result is sorted.")
         .saves(sorted.isResult() || !sortsAgain(sorted) ? 0.9 : 0.1, Site.Kind.SORT)
         .fixAt(query, sort)
-        // A short report is sorted for its reader.
-        .weighing(!sorted.isResult() || stored ? 0.5 : sort.scope().steps().groups() ? 0.2 : 0.35);
+        .weighing(!sorted.isResult() || stored ? 0.5 : isForAReader ? 0.2 : 0.35);
   }
 
   /** Then a plan's sort is likelier to be that step's, which stays. */

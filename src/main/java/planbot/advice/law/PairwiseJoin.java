@@ -125,7 +125,9 @@ final class PairwiseJoin implements Law {
       return waste
           .apply(BucketRangeJoin.REMEDY, "Range join compares every pair")
           .at(join.conditions())
-          .because("The join of {} has a range and no equality to hash on.", sides)
+          .because(
+              "The join to {} has a range and no equality to hash on.",
+              target.label(target.input(Side.RIGHT)))
           .inWords(
               "Give both sides a bucket, such as the day or the month, and join on that as well as on the range.")
           .weighing(0.65);

@@ -276,7 +276,7 @@ final class UnboundedRead implements Law {
                 Text.name(String.valueOf(table.table())))
             .prunes(new ColumnLineage.Column(table, SUFFIX))
             .inWords(
-                "Bound _TABLE_SUFFIX by constants. The rows of the other tables then leave the results.")
+                "If only some of those tables are needed, bound _TABLE_SUFFIX by constants. The rows of the others then leave the results.")
             .weighing(0.7);
   }
 

@@ -42,7 +42,7 @@ public final class DropOrderBy {
     writer.remove(target.node());
     return sorted.isResult()
         ? RewriteDraft.same(
-                "Nothing has to sort the whole result; sort in the client, or add LIMIT if the first rows are enough.")
+                "Nothing has to sort the whole result. Whoever needs an order can sort as they read, or take the first rows with LIMIT.")
             .changing("The same rows come in no particular order.")
         : RewriteDraft.same(
             "A subquery's order is not kept, so this sort is wasted work; dropping it costs nothing.");
