@@ -223,8 +223,7 @@ public record Source(Scope scope, Node node) {
   /** One of its columns, spelled for the SELECT that reads it. */
   public String spell(String column) {
     String qualifier = qualifier();
-    return (qualifier == null ? "" : qualifier + ".")
-        + Names.identifier(column, scope.script().dialect());
+    return (qualifier == null ? "" : qualifier + ".") + Spelling.of(column, scope.script());
   }
 
   public Has has(String column) {

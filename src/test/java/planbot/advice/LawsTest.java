@@ -162,12 +162,9 @@ class LawsTest {
   void aSortForAReaderIsLeftAndAStoredOneIsNot() {
     String sorted = "SELECT order_id, total FROM shop.orders ORDER BY created_at";
 
-    assertThat(ids(sorted)).contains("drop-order-by");
-    assertThat(ids(sorted + " DESC")).isEmpty();
-    assertThat(ids("CREATE TABLE shop.copy AS " + sorted + " DESC")).contains("drop-order-by");
-    assertThat(check("DELETE FROM shop.log WHERE TRUE; " + sorted).out())
-        .contains("drop-order-by")
-        .doesNotContain("are stored");
+    assertThat(ids(sorted)).isEmpty();
+    assertThat(ids("CREATE TABLE shop.copy AS " + sorted)).contains("drop-order-by");
+    assertThat(ids("DELETE FROM shop.log WHERE TRUE; " + sorted)).isEmpty();
   }
 
   @Test
@@ -177,6 +174,44 @@ class LawsTest {
 
     assertThat(found(sql.formatted("refunds"))).contains("union-all");
     assertThat(found(sql.formatted("sales"))).doesNotContain("union-all");
+  }
+
+  @Test
+  void aSelfJoinThatPairsRowsIsNotToldToUseAWindow() {
+    String sql =
+        "SELECT a.reading, b.reading AS other FROM shop.events a JOIN shop.events b ON b.visit = a.visit";
+
+    assertThat(found(sql + " WHERE a.kind = 1 AND b.kind = 2")).contains("read-once");
+    assertThat(found(sql)).doesNotContain("read-once");
+    assertThat(found(sql + " AND STARTS_WITH(b.path, a.path) WHERE a.kind = 1 AND b.kind = 2"))
+        .doesNotContain("read-once");
+  }
+
+  @Test
+  void aHistogramIsNotGroupedByTheValueThatItSorts() {
+    JsonNode finding =
+        check(
+                """
+                WITH bins AS (SELECT n AS low, n + 10 AS high FROM UNNEST(GENERATE_ARRAY(0, 990, 10)) AS n)
+                SELECT low, COUNTIF(o.total >= low AND o.total < high) AS n
+                FROM shop.orders o CROSS JOIN bins GROUP BY low""")
+            .json()
+            .at("/findings/0");
+
+    assertThat(finding.at("/suggestions/0/text").asText()).contains("each row's range");
+    assertThat(finding.path("rewrites")).isEmpty();
+  }
+
+  @Test
+  void aRewriteKeepsTheCapitalsOfAColumnsName() {
+    assertThat(
+            firstRewrite(
+                """
+                WITH a AS (SELECT ShopId, SUM(Total) AS Paid FROM shop.orders WHERE Status = 1 GROUP BY 1),
+                b AS (SELECT ShopId, SUM(Total) AS Owed FROM shop.orders GROUP BY 1)
+                SELECT * FROM a JOIN b USING (ShopId)"""))
+        .contains("AS Paid", "AS Owed")
+        .doesNotContain("shopid");
   }
 
   private static List<String> ids(String sql) {

@@ -9,10 +9,10 @@ import planbot.diagnosis.Decline;
 import planbot.sql.ColumnLineage;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
-import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Source;
+import planbot.sql.Spelling;
 import planbot.sql.fact.Repeatability;
 import planbot.sql.write.Sql;
 
@@ -79,9 +79,7 @@ public record SecondReading(Sql relation, List<Node> filters, Source anchor) {
         return null;
       }
       origins.add(origin.source());
-      items.add(
-          Sql.as(
-              Names.identifier(origin.name(), scope.script().dialect()), value.bare().spelling()));
+      items.add(Sql.as(Spelling.of(origin.name(), scope.script()), value.bare().spelling()));
     }
     Source origin = origins.iterator().next();
     Sql rows = Sql.nested(Sql.select(items, origin, SelectEditor.ownFilters(origin)));

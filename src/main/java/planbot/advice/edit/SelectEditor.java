@@ -21,6 +21,7 @@ import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
 import planbot.sql.SourceFilters;
+import planbot.sql.Spelling;
 import planbot.sql.Type;
 import planbot.sql.Usage;
 import planbot.sql.Value;
@@ -115,7 +116,7 @@ public class SelectEditor {
     Outputs outputs = Outputs.of(source);
     Map<String, String> columns = new LinkedHashMap<>(usage.exact() ? usage.columns() : Map.of());
     if (!usage.exact() && outputs.complete() && !outputs.names().contains("")) {
-      outputs.names().forEach(name -> columns.put(name, Names.identifier(name, dialect)));
+      outputs.names().forEach(name -> columns.put(name, Spelling.of(name, script)));
     }
     // A bare name that is also the source's would mean its row.
     columns.replaceAll(

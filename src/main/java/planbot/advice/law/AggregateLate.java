@@ -24,11 +24,14 @@ import planbot.sql.Binding;
 import planbot.sql.Call;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
+import planbot.sql.Outputs;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
 import planbot.sql.SourceFilters;
 import planbot.sql.Value;
+import planbot.sql.fact.Bounds;
+import planbot.sql.fact.NameHints;
 import planbot.sql.write.SqlWriter;
 
 /** Rows that joins multiply, only for an aggregate to bring them together again. */
@@ -120,8 +123,19 @@ final class AggregateLate implements Law {
                     : cross.operand(Side.RIGHT),
                 scope.from())
             .of(scope.sources())
-            .saves(multiplies ? 0.7 : 0.4, Site.Kind.JOIN, Site.Kind.AGGREGATE)
-            .fix(writer -> write(scope, candidates, multiplies, writer));
+            .saves(multiplies ? 0.7 : 0.4, Site.Kind.JOIN, Site.Kind.AGGREGATE);
+    if (cross != null && sortsIntoRanges(aggregate, requireNonNull(cross.only(Side.RIGHT)))) {
+      Text ranges = Reads.name(requireNonNull(cross.only(Side.RIGHT)));
+      return waste
+          .because(
+              "Every row is paired with all of {}, only to count it in the range that it falls in.",
+              ranges)
+          .inWords(
+              "Work out each row's range from its value, and aggregate by that. Join {} afterwards, for the empty ranges and the totals.",
+              ranges)
+          .weighing(0.7);
+    }
+    waste.fix(writer -> write(scope, candidates, multiplies, writer));
     if (cross != null) {
       return waste
           .because(
@@ -140,6 +154,8 @@ final class AggregateLate implements Law {
                   : 0.7);
     }
     int keys = scope.groupBy() == null ? 0 : scope.steps().groupKeys().size();
+    // A column that a range tests would stay a key, and leave nearly every row.
+    boolean hasNoRange = joins.stream().allMatch(join -> TriangularJoin.orders(join).isEmpty());
     // A side that gives many of the keys itself would hardly shrink.
     if (!multiplies && keys >= Reads.MANY_KEYS && ownKeys(measured.get(0)) <= FEW_KEYS) {
       return waste
@@ -147,7 +163,7 @@ final class AggregateLate implements Law {
           .inWords(
               "Aggregate {} by the few columns that it is joined and grouped on, and join the other tables to that.",
               names)
-          .weighing(0.48);
+          .weighing(hasNoRange ? 0.48 : 0);
     }
     return multiplies
         ? waste
@@ -160,9 +176,7 @@ final class AggregateLate implements Law {
             .weighing(0.65)
         : waste
             .because("Every row of {} is joined, though only its aggregates are used.", names)
-            // A column that a range tests would stay a key, and leave nearly every row.
-            .weighing(
-                joins.stream().allMatch(join -> TriangularJoin.orders(join).isEmpty()) ? 0.35 : 0);
+            .weighing(hasNoRange ? 0.35 : 0);
   }
 
   /**
@@ -199,6 +213,29 @@ final class AggregateLate implements Law {
         && !join.sources(Side.LEFT).stream().allMatch(Reads::isOneRow)
         && SourceFilters.movable(right).isEmpty()
         && (!Reads.hasData(List.of(right)) || join.scope().steps().groups());
+  }
+
+  /** A histogram: an aggregate holds a value that is no time between two columns of the ranges. */
+  private static boolean sortsIntoRanges(Scope aggregate, Source ranges) {
+    Set<String> ends = Set.copyOf(Outputs.of(ranges).names());
+    return aggregate.steps().aggregates().stream()
+        .anyMatch(
+            call ->
+                call.node().all().stream()
+                        .flatMap(Bounds::comparisons)
+                        .filter(
+                            test ->
+                                test.isInequality()
+                                    && test.right().isColumn()
+                                    && ends.contains(test.right().name()))
+                        .filter(
+                            test ->
+                                test.left().columns().stream()
+                                    .noneMatch(column -> NameHints.isTime(column.name())))
+                        .map(test -> test.right().name())
+                        .distinct()
+                        .count()
+                    > 1);
   }
 
   /** How many of the group keys are the source's, beside those that it is joined on. */

@@ -9,11 +9,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Decline;
 import planbot.sql.Call;
-import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Outputs;
 import planbot.sql.Scope;
 import planbot.sql.SetOperation;
+import planbot.sql.Spelling;
 import planbot.sql.fact.Types;
 import planbot.sql.write.Sql;
 import planbot.sql.write.SqlWriter;
@@ -71,7 +71,7 @@ record BranchRows(List<Scope> branches, SharedInput input, SqlWriter writer) {
               ? spelled.apply(values.get(0))
               : byBranch(number, branch -> spelled.apply(values.get(branches.indexOf(branch))), "");
       boolean named = alike && item.alias() == null && first.steps().isRowByRow();
-      items.add(named ? value : Sql.as(value, Names.identifier(name, writer.dialect())));
+      items.add(named ? value : Sql.as(value, Spelling.of(name, writer.script())));
     }
     List<Sql> all = new ArrayList<>(filters);
     if (!tests.isEmpty()) {

@@ -78,6 +78,9 @@ record Chain(Node reader, List<Scope> steps, Source table) {
                         && (!step.steps().groups() || step.steps().windows().isEmpty()))
         && (scope.script().dialect().countsDistinctOverWindows()
             || steps.stream().allMatch(step -> step.steps().distinctCounts().isEmpty()))
+        && steps.stream()
+            .flatMap(step -> step.steps().aggregates().stream())
+            .noneMatch(call -> call.name().matches("APPROX.*|HLL.*"))
         && steps.stream().anyMatch(step -> JoinedKeys.groupsBy(step, joined));
   }
 

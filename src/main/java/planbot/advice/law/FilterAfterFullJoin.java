@@ -20,11 +20,11 @@ import planbot.sql.Call;
 import planbot.sql.ColumnLineage;
 import planbot.sql.Comparison;
 import planbot.sql.Join;
-import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
+import planbot.sql.Spelling;
 import planbot.sql.Type;
 import planbot.sql.Usage;
 import planbot.sql.Value;
@@ -196,7 +196,7 @@ final class FilterAfterFullJoin implements Law {
             .flatMap(test -> test.right().columns().stream())
             .noneMatch(variable -> side.has(variable.name()) == Source.Has.YES),
         "a column there would hide the filter's variable");
-    String column = Names.identifier(key.name(), writer.dialect());
+    String column = Spelling.of(key.name(), writer.script());
     List<Sql> filters =
         tests.stream()
             .map(test -> Sql.of("{} {} {}", column, test.operator(), test.right()))

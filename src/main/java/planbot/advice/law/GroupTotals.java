@@ -15,12 +15,12 @@ import planbot.sql.ColumnLineage;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Key;
-import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.SelectSteps;
 import planbot.sql.Source;
+import planbot.sql.Spelling;
 import planbot.sql.Type;
 import planbot.sql.Value;
 import planbot.sql.fact.Fallibility;
@@ -222,7 +222,7 @@ final class GroupTotals {
           && found.add(key)) {
         // BigQuery partitions by no float, and a NaN would match itself.
         Decline.unless(Types.of(Value.of(key)) != Type.FLOAT, "a key is a float");
-        partition.add(Names.identifier(key.name(), script.dialect()));
+        partition.add(Spelling.of(key.name(), script));
       }
     }
     Decline.unless(

@@ -2,16 +2,20 @@ package planbot.advice.law;
 
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import planbot.sql.Binding;
 import planbot.sql.ColumnLineage;
 import planbot.sql.Join;
 import planbot.sql.Key;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Source;
+import planbot.sql.SourceFilters;
+import planbot.sql.Usage;
 import planbot.sql.fact.UniqueKeys;
 
 /** Whether several reads of one table meet on that table's own columns. */
@@ -59,6 +63,33 @@ final class JoinedKeys {
             key ->
                 key.isEmpty()
                     || finest.stream().anyMatch(other -> !Collections.disjoint(key, other)));
+  }
+
+  /**
+   * Whether two reads are joined to pair a key's different rows: by more than equalities, or for
+   * one column of both, with no filter that gives each its own kind of row.
+   */
+  static boolean wantPairs(Join join, Source first, Source second) {
+    Set<String> both = new HashSet<>(Usage.of(first).columns().keySet());
+    both.retainAll(Usage.of(second).columns().keySet());
+    both.removeAll(of(second));
+    return join.conditions().stream()
+            .anyMatch(
+                term ->
+                    join.equality(term).isEmpty()
+                        && Binding.surelyReads(term, first)
+                        && Binding.surelyReads(term, second))
+        || (!both.isEmpty()
+            && !Reads.isLikelyUnique(join, Join.Side.RIGHT)
+            && pinned(first).equals(pinned(second)));
+  }
+
+  /** The filters that hold a read's columns to listed values. */
+  private static Set<String> pinned(Source read) {
+    return SourceFilters.narrowing(read.node(), read.scope()).stream()
+        .filter(term -> term.bare().isOperator("=", "IN") && Binding.readsOnly(term, read))
+        .map(term -> Reads.shapeAtTable(term, read.scope().script()))
+        .collect(Collectors.toSet());
   }
 
   /** Every name that the read's join keys have on their way up. */

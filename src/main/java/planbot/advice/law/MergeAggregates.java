@@ -23,13 +23,13 @@ import planbot.sql.Binding;
 import planbot.sql.Call;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
-import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Outputs;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.SelectSteps;
 import planbot.sql.Source;
+import planbot.sql.Spelling;
 import planbot.sql.Type;
 import planbot.sql.Usage;
 import planbot.sql.Value;
@@ -253,7 +253,7 @@ final class MergeAggregates {
                 join.isInner() ? value : merge.padded(part, item.value(), value, hasKeys),
                 column));
         for (Node use : uses) {
-          Sql spelled = Sql.part(alias + "." + Names.identifier(column, script.dialect()));
+          Sql spelled = Sql.part(alias + "." + Spelling.of(column, script));
           if (keepsName) {
             writer.replace(use, spelled);
           } else {
@@ -487,7 +487,7 @@ final class MergeAggregates {
     Decline.unless(!name.isEmpty() && item.isItem(), "a column has no name");
     return part.equals(parts.get(0)) && item.alias() == null && item.value().isColumn()
         ? value
-        : Sql.of("{} AS {}", value, Names.identifier(name, writer.dialect()));
+        : Sql.of("{} AS {}", value, Spelling.of(name, writer.script()));
   }
 
   RewriteDraft draft() {

@@ -16,12 +16,12 @@ import planbot.advice.edit.SelectEditor;
 import planbot.diagnosis.Decline;
 import planbot.diagnosis.Text;
 import planbot.sql.Join;
-import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Outputs;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
+import planbot.sql.Spelling;
 import planbot.sql.Usage;
 import planbot.sql.fact.Nulls;
 import planbot.sql.write.Sql;
@@ -70,7 +70,7 @@ final class MergeFullJoin {
         if (!uses.isEmpty()) {
           String column = names.add(name) ? name : writer.fresh(read.label() + "_" + name);
           Sql value = merge.padded(part, item.value(), merge.valueOf(part, item), List.of());
-          String spelled = Names.identifier(column, script.dialect());
+          String spelled = Spelling.of(column, script);
           items.add(Sql.of("{} AS {}", value, spelled));
           for (Node use : uses) {
             if (!column.equals(name)) {

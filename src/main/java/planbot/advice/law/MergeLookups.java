@@ -15,11 +15,11 @@ import planbot.sql.Binding;
 import planbot.sql.ColumnLineage;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
-import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
+import planbot.sql.Spelling;
 import planbot.sql.Type;
 import planbot.sql.Usage;
 import planbot.sql.Value;
@@ -111,10 +111,7 @@ final class MergeLookups {
     Reads.requireNoRandomValue(first.source.node(), script);
     String alias = Decline.ifNull(first.source.qualifier(), "a read has no alias");
     List<String> keys =
-        first.keys.values().stream()
-            .distinct()
-            .map(key -> Names.identifier(key, script.dialect()))
-            .toList();
+        first.keys.values().stream().distinct().map(key -> Spelling.of(key, script)).toList();
     List<Object> items = new ArrayList<>(keys);
     for (Lookup each : all) {
       Usage usage = Usage.of(each.source, each.join.onTerms());

@@ -61,6 +61,7 @@ final class NeedlessDistinct implements Law {
     List<Scope> branches = union == null || !union.isUnion() ? List.of() : union.plainBranches();
     if (union == null
         || union.isUnionAll()
+        || branches.stream().allMatch(branch -> branch.steps().groups() && branch.groupBy() == null)
         || !Reads.hasData(branches.stream().flatMap(branch -> branch.sources().stream()).toList())
         || (branches.get(0).outer() != null && query.isCorrelated())) {
       return Stream.empty();

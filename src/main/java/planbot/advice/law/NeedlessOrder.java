@@ -17,7 +17,6 @@ import planbot.sql.ColumnLineage;
 import planbot.sql.Comparison;
 import planbot.sql.Node;
 import planbot.sql.Scope;
-import planbot.sql.SortKey;
 import planbot.sql.Subquery;
 import planbot.sql.WindowCall;
 import planbot.sql.fact.NameHints;
@@ -52,10 +51,11 @@ final class NeedlessOrder implements Law {
         (sort.script().writes() && !sorted.isReturned())
             || query.run().origin().dbtModel() != null
             || sort.script().viewName() != null;
-    // A short report is sorted for its reader, and so is a list with its newest or largest first.
+    // A result is sorted for its reader, so it takes a plan or a size to show that the sort
+    // matters.
     boolean isForAReader =
         sort.scope().steps().groups()
-            || (!Reads.hasRun(query) && sorted.sortKeys().stream().anyMatch(SortKey::isDescending));
+            || !(Reads.hasRun(query) || Reads.isKnownLarge(sort.scope().sources()));
     return Waste.of(DropOrderBy.REMEDY, sort.scope(), Cause.LARGE_SORT, "Sort that nothing needs")
         .at(sort.node())
         .because(

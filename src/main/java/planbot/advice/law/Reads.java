@@ -122,6 +122,14 @@ final class Reads {
     return rows != null ? rows < 1_000_000 : NameHints.isCalendar(stored.label());
   }
 
+  /** Whether the catalog gives the size of a table that feeds them, and it is not small. */
+  static boolean isKnownLarge(List<Source> sources) {
+    return ColumnLineage.feeding(sources).stream()
+        .filter(source -> !isSmall(source))
+        .flatMap(source -> Stream.ofNullable(source.definition()))
+        .anyMatch(table -> table.rows() != null);
+  }
+
   /** Whether it gives the whole of a table that is not known to be small. */
   static boolean isLargeTable(Source source) {
     Source table = source.wholeTable();

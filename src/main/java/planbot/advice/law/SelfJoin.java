@@ -38,7 +38,10 @@ final class SelfJoin implements Law {
     boolean neighbours =
         keys.stream().anyMatch(equal -> !equal.left().isColumn() || !equal.right().isColumn());
     boolean picks = keepsUnmatched(join, again) && TriangularJoin.orders(join).size() == 1;
-    return !pairs && !picks && !TriangularJoin.orders(join).isEmpty()
+    return !pairs
+            && !picks
+            && (!TriangularJoin.orders(join).isEmpty()
+                || (!neighbours && JoinedKeys.wantPairs(join, first, again)))
         ? Stream.empty()
         : Chain.waste(
                 join.scope(),
@@ -86,9 +89,10 @@ final class SelfJoin implements Law {
     return TriangularJoin.orders(join).stream()
         .flatMap(test -> Stream.of(test.left(), test.right()))
         .filter(side -> Binding.readsOnly(side, source))
-        .flatMap(
-            side ->
-                ColumnLineage.of(ColumnLineage.columnsOf(side, join.scope())).columns().stream())
-        .anyMatch(column -> column.source().isLateral());
+        .map(side -> ColumnLineage.of(ColumnLineage.columnsOf(side, join.scope())).columns())
+        .anyMatch(
+            columns ->
+                columns.stream().anyMatch(column -> column.source().isLateral())
+                    && columns.stream().noneMatch(column -> column.source().isStored()));
   }
 }

@@ -167,6 +167,7 @@ public final class SiblingReads implements Law {
     return join != null
         && !join.equalities().isEmpty()
         && join.conditions().size() <= join.equalities().size()
+        && !JoinedKeys.wantPairs(join, new Source(second.scope(), chains.get(0).reader()), second)
         && !steps.isEmpty()
         && chains.stream()
             .flatMap(chain -> chain.steps().stream())

@@ -25,13 +25,13 @@ import planbot.sql.Call;
 import planbot.sql.ColumnLineage;
 import planbot.sql.Comparison;
 import planbot.sql.Dml;
-import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Outputs;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.SelectSteps;
 import planbot.sql.Source;
+import planbot.sql.Spelling;
 import planbot.sql.Subquery;
 import planbot.sql.TableDefinition;
 import planbot.sql.Type;
@@ -191,9 +191,7 @@ final class UnboundedRead implements Law {
                   scope,
                   Sql.of(
                       "{} >= {}",
-                      scope.sources().size() == 1
-                          ? Names.identifier(column.name(), script.dialect())
-                          : own,
+                      scope.sources().size() == 1 ? Spelling.of(column.name(), script) : own,
                       start));
               Text time = Text.name(other.column().name());
               return RewriteDraft.same("The engine can then skip what lies before that start.")

@@ -25,12 +25,14 @@ import planbot.sql.ColumnLineage;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
 import planbot.sql.Key;
+import planbot.sql.Names;
 import planbot.sql.Node;
 import planbot.sql.Outputs;
 import planbot.sql.Scope;
 import planbot.sql.Script;
 import planbot.sql.Source;
 import planbot.sql.SourceFilters;
+import planbot.sql.Spelling;
 import planbot.sql.Subquery;
 import planbot.sql.Usage;
 import planbot.sql.WindowCall;
@@ -243,7 +245,13 @@ final class UnusedWork implements Law {
     Text names =
         Text.list(
             dead.stream()
-                .map(item -> Text.name(Outputs.nameOf(item, scope.script().dialect())))
+                .map(
+                    item ->
+                        Text.name(
+                            Names.unquote(
+                                Spelling.of(
+                                    Outputs.nameOf(item, scope.script().dialect()),
+                                    scope.script()))))
                 .toList(),
             3);
     return Waste.of(COLUMN, scope, Cause.HEAVY_COMPUTE, "Computes a window that it never uses")
