@@ -188,6 +188,18 @@ class LawsTest {
   }
 
   @Test
+  void aChildsJoinToItsParentIsNotACopyWhateverTheKeysAreCalled() {
+    String sql =
+        """
+        WITH a AS (SELECT %s AS link, kind FROM shop.events),
+        b AS (SELECT event_id AS link, UPPER(touch) AS touch FROM shop.events)
+        SELECT a.kind, b.touch FROM a LEFT JOIN b ON a.link = b.link""";
+
+    assertThat(found(sql.formatted("event_id"))).contains("read-once");
+    assertThat(found(sql.formatted("parent_id"))).doesNotContain("read-once");
+  }
+
+  @Test
   void aHistogramIsNotGroupedByTheValueThatItSorts() {
     JsonNode finding =
         check(

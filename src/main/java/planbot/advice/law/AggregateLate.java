@@ -149,7 +149,13 @@ final class AggregateLate implements Law {
           .weighing(
               !candidates.isEmpty()
                       && scope.groupBy() != null
-                      && candidates.stream().allMatch(side -> ownKeys(side) >= Reads.MANY_KEYS)
+                      && candidates.stream()
+                          .allMatch(
+                              side ->
+                                  scope.steps().groupKeys().stream()
+                                          .filter(key -> Binding.mayRead(key, side))
+                                          .count()
+                                      >= Reads.MANY_KEYS)
                   ? 0
                   : 0.7);
     }

@@ -195,6 +195,9 @@ final class CopiedTotals implements Law {
         others.add(Text.name(Outputs.nameOf(key.parent(), writer.dialect())));
       }
     }
+    Decline.unless(
+        others.size() < Reads.MANY_KEYS,
+        "so many other columns are unlikely to follow the partition");
     Sql combinations = Sql.of("SELECT DISTINCT{}\n{}", Sql.items(items), InputStep.input(scope));
     return draft.provided(
         Text.of("Each partition has only one value of {}.", Text.list(others, 3)),

@@ -113,7 +113,12 @@ final class GrowingRead implements Law {
             || !start.test().left().bare().isColumn()
             || NameHints.isTime(start.column().name())
             || start.column().name().startsWith("_");
-    return isTime && first.find() && last.find() && months(last) - months(first) <= MOST_MONTHS;
+    // The year 9999 marks the rows that are still valid, whenever they began.
+    return isTime
+        && first.find()
+        && last.find()
+        && !first.group(1).equals("9999")
+        && months(last) - months(first) <= MOST_MONTHS;
   }
 
   private static int months(Matcher day) {

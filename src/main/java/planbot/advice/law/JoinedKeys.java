@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import planbot.sql.Binding;
@@ -35,7 +36,8 @@ final class JoinedKeys {
                     isShifted(equal.left())
                         || isShifted(equal.right())
                         || (many.stream().anyMatch(read -> read.equals(equal.left().source()))
-                            && Collections.disjoint(names(equal.left()), names(equal.right()))))
+                            && (Collections.disjoint(names(equal.left()), names(equal.right()))
+                                || comeFromDifferentColumns(equal))))
         && many.stream()
             .map(JoinedKeys::of)
             .reduce(
@@ -72,7 +74,7 @@ final class JoinedKeys {
   static boolean wantPairs(Join join, Source first, Source second) {
     Set<String> both = new HashSet<>(Usage.of(first).columns().keySet());
     both.retainAll(Usage.of(second).columns().keySet());
-    both.removeAll(of(second));
+    join.equalities().forEach(equal -> both.removeAll(names(equal.right())));
     return join.conditions().stream()
             .anyMatch(
                 term ->
@@ -114,6 +116,13 @@ final class JoinedKeys {
     return scope.joins().stream().flatMap(join -> join.equalities().stream());
   }
 
+  /** Two steps may give one name to a row's own id and to its parent's. */
+  private static boolean comeFromDifferentColumns(Join.Equality equal) {
+    Set<String> left = names(equal.left(), Source::isStored);
+    Set<String> right = names(equal.right(), Source::isStored);
+    return !left.isEmpty() && !right.isEmpty() && Collections.disjoint(left, right);
+  }
+
   /** The year before is another row's key. */
   private static boolean isShifted(Key key) {
     Node node = key.node();
@@ -121,7 +130,12 @@ final class JoinedKeys {
   }
 
   private static Set<String> names(Key key) {
+    return names(key, source -> true);
+  }
+
+  private static Set<String> names(Key key, Predicate<Source> in) {
     return ColumnLineage.of(key.columns()).columns().stream()
+        .filter(column -> in.test(column.source()))
         .map(ColumnLineage.Column::name)
         .collect(Collectors.toSet());
   }

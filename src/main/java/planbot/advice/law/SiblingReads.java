@@ -86,6 +86,9 @@ public final class SiblingReads implements Law {
     if (collapsed > 0
         && chains.stream().allMatch(Chain::collapses)
         && Chain.joinAlike(chains)
+        && reads.stream()
+            .filter(read -> Reads.joinOf(read) != null)
+            .noneMatch(SiblingReads::isJoinedLoosely)
         && (JoinedKeys.agree(reads) || Chain.filterAlike(chains))) {
       List<Chain> groupable = Chain.groupable(chains);
       if (groupable.size() < chains.size()) {
