@@ -98,10 +98,8 @@ class LawsTest {
   @Test
   void aDistinctIsNotDroppedForTheSakeOfOneThatGoesToo() {
     String sql =
-        check("WITH a AS (SELECT DISTINCT sku, day FROM shop.sales) SELECT DISTINCT * FROM a")
-            .json()
-            .at("/findings/0/rewrites/0/sql")
-            .asText();
+        firstRewrite(
+            "WITH a AS (SELECT DISTINCT sku, day FROM shop.sales) SELECT DISTINCT * FROM a");
 
     assertThat(sql).containsOnlyOnce("DISTINCT");
   }
@@ -250,19 +248,15 @@ class LawsTest {
   @Test
   void totalsThatAreJoinedBackBecomeWindowsUnderTheSharedFilter() {
     String sql =
-        check(
-                """
+        firstRewrite(
+            """
               WITH latest AS (
                 SELECT customer_id, MAX(created_at) AS last_at FROM shop.orders
                 WHERE created_at >= '2026-03-01' AND status = 'paid' GROUP BY 1
               )
               SELECT o.order_id FROM shop.orders o
               JOIN latest l ON l.customer_id = o.customer_id AND l.last_at = o.created_at
-              WHERE o.created_at >= '2026-03-01'""")
-            .json()
-            .at("/findings/0/rewrites/0/sql")
-            .asText()
-            .replaceAll("\\s+", " ");
+              WHERE o.created_at >= '2026-03-01'""");
     assertThat(sql)
         .doesNotContain("JOIN")
         .contains("CASE WHEN status = 'paid' THEN created_at END ) OVER (PARTITION BY customer_id)")

@@ -24,6 +24,7 @@ import planbot.sql.Binding;
 import planbot.sql.Call;
 import planbot.sql.Join;
 import planbot.sql.Join.Side;
+import planbot.sql.Node;
 import planbot.sql.Outputs;
 import planbot.sql.Scope;
 import planbot.sql.Script;
@@ -124,8 +125,9 @@ final class AggregateLate implements Law {
                 scope.from())
             .of(scope.sources())
             .saves(multiplies ? 0.7 : 0.4, Site.Kind.JOIN, Site.Kind.AGGREGATE);
-    if (cross != null && sortsIntoRanges(aggregate, requireNonNull(cross.only(Side.RIGHT)))) {
-      Text ranges = Reads.name(requireNonNull(cross.only(Side.RIGHT)));
+    Source crossed = cross == null ? null : cross.only(Side.RIGHT);
+    if (crossed != null && sortsIntoRanges(aggregate, crossed)) {
+      Text ranges = Reads.name(crossed);
       return waste
           .because(
               "Every row is paired with all of {}, only to count it in the range that it falls in.",
@@ -136,11 +138,11 @@ final class AggregateLate implements Law {
           .weighing(0.7);
     }
     waste.fix(writer -> write(scope, candidates, multiplies, writer));
-    if (cross != null) {
+    if (crossed != null) {
       return waste
           .because(
               "The cross join to {} repeats every row, and {} aggregates them only afterwards.",
-              Reads.name(requireNonNull(cross.only(Side.RIGHT))),
+              Reads.name(crossed),
               Reads.name(aggregate))
           .inWords(
               "Aggregate {} first, cross join the much smaller result, and aggregate again. Distinct counts cannot be added up that way.",
@@ -150,12 +152,7 @@ final class AggregateLate implements Law {
               !candidates.isEmpty()
                       && scope.groupBy() != null
                       && candidates.stream()
-                          .allMatch(
-                              side ->
-                                  scope.steps().groupKeys().stream()
-                                          .filter(key -> Binding.mayRead(key, side))
-                                          .count()
-                                      >= Reads.MANY_KEYS)
+                          .allMatch(side -> groupKeysOf(side).count() >= Reads.MANY_KEYS)
                   ? 0
                   : 0.7);
     }
@@ -244,6 +241,10 @@ final class AggregateLate implements Law {
                     > 1);
   }
 
+  private static Stream<Node> groupKeysOf(Source source) {
+    return source.scope().steps().groupKeys().stream().filter(key -> Binding.mayRead(key, source));
+  }
+
   /** How many of the group keys are the source's, beside those that it is joined on. */
   private static long ownKeys(Source source) {
     Scope scope = source.scope();
@@ -254,11 +255,8 @@ final class AggregateLate implements Law {
                 .flatMap(term -> term.columns().stream())
                 .toList(),
             scope.script());
-    return scope.steps().groupKeys().stream()
-        .filter(
-            key ->
-                Binding.mayRead(key, source)
-                    && !joined.contains(Value.of(key, scope.script()).identity()))
+    return groupKeysOf(source)
+        .filter(key -> !joined.contains(Value.of(key, scope.script()).identity()))
         .count();
   }
 
@@ -295,16 +293,15 @@ final class AggregateLate implements Law {
     Object counted = Value.of(call.argument(), script).identity();
     return Value.identities(scope.steps().groupKeys(), script).contains(counted)
         || (scope.groupBy() == null
-            && scope.joins().stream()
-                .allMatch(
-                    join ->
-                        join.equalities().size() == 1
-                            && Stream.of(Side.values())
-                                .anyMatch(
-                                    side ->
-                                        Value.of(join.equalities().get(0).on(side), script)
-                                            .identity()
-                                            .equals(counted))));
+            && scope.joins().stream().allMatch(join -> isOnlyKey(counted, join)));
+  }
+
+  private static boolean isOnlyKey(Object identity, Join join) {
+    List<Join.Equality> keys = join.equalities();
+    return keys.size() == 1
+        && Stream.of(Side.values())
+            .map(side -> Value.of(keys.get(0).on(side), join.scope().script()).identity())
+            .anyMatch(identity::equals);
   }
 
   private static boolean isUnique(Source source, List<Join> joins) {

@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import planbot.diagnosis.Cause;
 import planbot.rule.sql.TriangularJoin;
+import planbot.sql.Call;
 import planbot.sql.Node;
 import planbot.sql.Scope;
 import planbot.sql.SelectSteps;
@@ -78,9 +79,7 @@ record Chain(Node reader, List<Scope> steps, Source table) {
                         && (!step.steps().groups() || step.steps().windows().isEmpty()))
         && (scope.script().dialect().countsDistinctOverWindows()
             || steps.stream().allMatch(step -> step.steps().distinctCounts().isEmpty()))
-        && steps.stream()
-            .flatMap(step -> step.steps().aggregates().stream())
-            .noneMatch(call -> call.name().matches("APPROX.*|HLL.*"))
+        && aggregates().noneMatch(call -> call.name().matches("APPROX.*|HLL.*"))
         && steps.stream().anyMatch(step -> JoinedKeys.groupsBy(step, joined));
   }
 
@@ -94,17 +93,25 @@ record Chain(Node reader, List<Scope> steps, Source table) {
         .filter(chain -> allAlike || !chain.groupsAndWindows())
         .filter(
             chain ->
-                chain.steps.stream()
-                        .flatMap(step -> step.joins().stream())
-                        .allMatch(join -> TriangularJoin.orders(join).isEmpty())
+                !chain.joinsOnARange()
                     || chains.stream().allMatch(other -> other.joined().equals(chain.joined())))
         .filter(
             chain ->
                 chain.table.scope().script().dialect().mixesSortingAggregates()
-                    || chain.steps.stream()
-                        .flatMap(step -> step.steps().aggregates().stream())
+                    || chain
+                        .aggregates()
                         .noneMatch(call -> call.is("LISTAGG", "MEDIAN", "PERCENTILE_CONT")))
         .toList();
+  }
+
+  private Stream<Call> aggregates() {
+    return steps.stream().flatMap(step -> step.steps().aggregates().stream());
+  }
+
+  private boolean joinsOnARange() {
+    return steps.stream()
+        .flatMap(step -> step.joins().stream())
+        .anyMatch(join -> !TriangularJoin.orders(join).isEmpty());
   }
 
   private boolean groupsAndWindows() {

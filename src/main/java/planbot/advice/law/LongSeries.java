@@ -120,13 +120,14 @@ final class LongSeries implements Law {
     Decline.unless(
         day.columns().isEmpty() || scope.script().scopeOf(day).equals(scope),
         "a column there could hide the filter's variable");
-    writer.replace(end, function + "({}, {})", asDate(end, scope), asDate(day, scope));
+    writer.replace(
+        end, function + "({}, {})", asDate(end, scope, writer), asDate(day, scope, writer));
   }
 
   /** A column there is a date already, and a string or a parameter only reads as one. */
-  private static Sql asDate(Node value, Scope scope) {
+  private static Sql asDate(Node value, Scope scope, SqlWriter writer) {
     boolean isDate =
         Types.of(value, scope.script()) == Type.DATE || !Binding.isConstant(value, scope.script());
-    return isDate ? Sql.part(value) : Sql.of("CAST({} AS DATE)", value);
+    return isDate ? Sql.part(value) : writer.forms().asTime(value, Type.DATE);
   }
 }

@@ -71,27 +71,29 @@ final class MergeAggregates {
               && !steps.callsUserFunctions()
               && steps.subqueries().isEmpty()
               && (part.query() == null || requireNonNull(part.query()).isBare())
-              && steps.aggregates().stream()
-                  .allMatch(
-                      call ->
-                          (script.dialect().mixesSortingAggregates()
-                                  && !input.isFiltered(part)
-                                  && call.is("STRING_AGG", "ARRAY_AGG", "ANY_VALUE"))
-                              || (call.is(
-                                      "COUNT",
-                                      "COUNTIF",
-                                      "SUM",
-                                      "AVG",
-                                      "MIN",
-                                      "MAX",
-                                      "APPROX_COUNT_DISTINCT",
-                                      "LOGICAL_OR",
-                                      "LOGICAL_AND",
-                                      "BOOL_OR",
-                                      "BOOL_AND")
-                                  && call.arguments().size() == 1)),
+              && steps.aggregates().stream().allMatch(call -> canMerge(call, part)),
           "a read does more than group its rows with plain aggregates");
     }
+  }
+
+  /** A plain aggregate can take its read's filter. A list or a pick needs a read that has none. */
+  private boolean canMerge(Call call, Scope part) {
+    if (call.is("STRING_AGG", "ARRAY_AGG", "ANY_VALUE")) {
+      return script.dialect().mixesSortingAggregates() && !input.isFiltered(part);
+    }
+    return call.is(
+            "COUNT",
+            "COUNTIF",
+            "SUM",
+            "AVG",
+            "MIN",
+            "MAX",
+            "APPROX_COUNT_DISTINCT",
+            "LOGICAL_OR",
+            "LOGICAL_AND",
+            "BOOL_OR",
+            "BOOL_AND")
+        && call.arguments().size() == 1;
   }
 
   /** Of subqueries that each give one total. */

@@ -1,6 +1,5 @@
 package planbot.advice.law;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
@@ -11,6 +10,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import planbot.advice.Remedy;
 import planbot.advice.RewriteDraft;
 import planbot.advice.edit.SelectEditor;
@@ -153,12 +153,21 @@ final class RestrictToKeys implements Law {
     return at(Value.of(test.left().bare(), scope.script()), keys, select.sources());
   }
 
-  private static Stream<Waste> at(Value key, Keys keys, List<Source> otherSide) {
+  /** Null unless the key comes from one table, and a filter can follow it there. */
+  private static @Nullable Descent onlyWay(Value key) {
     List<Descent> ways = Descent.from(key);
-    if (ways.size() != 1 || !ways.get(0).isOpen()) {
+    return ways.size() == 1 && ways.get(0).isOpen() ? ways.get(0) : null;
+  }
+
+  private static boolean staysAColumn(Descent way) {
+    return way.values().stream().allMatch(value -> value.column() != null);
+  }
+
+  private static Stream<Waste> at(Value key, Keys keys, List<Source> otherSide) {
+    Descent way = onlyWay(key);
+    if (way == null) {
       return Stream.empty();
     }
-    Descent way = ways.get(0);
     Source table = way.stored().source();
     Scope step =
         way.scopes().stream()
@@ -252,33 +261,14 @@ final class RestrictToKeys implements Law {
     Decline.unless(
         allowed.contains(reader) && read.stream().noneMatch(reader.node()::contains),
         "the filtered side is defined after the step that would read it");
-    Decline.unless(
-        way.values().stream().allMatch(value -> value.column() != null), "the key is computed");
+    Decline.unless(staysAColumn(way), "the key is computed");
     SelectEditor.requireRepeatable(
         Stream.concat(read.stream(), keys.test.subqueries().stream()).toList(),
         way.values().get(0).script());
     // One part of a key, such as a tenant, may keep nearly every row.
-    List<Object> tests = new ArrayList<>();
+    List<Object> tests = equalities(keys, stored.source(), canRead);
     Source few = keys.few.get(0);
-    keys.pairs.forEach(
-        (value, name) -> {
-          List<Descent> ways = Descent.from(value);
-          Descent only = ways.size() == 1 && ways.get(0).isOpen() ? ways.get(0) : null;
-          ColumnLineage.Column own = only == null ? null : only.lowestPrivate(canRead).column();
-          if (only != null
-              && own != null
-              && own.source().equals(stored.source())
-              && only.values().stream().allMatch(each -> each.column() != null)) {
-            tests.add(Sql.equal(few.spell(name), own.source().spell(own.name())));
-          }
-        });
-    String alias = stored.source().qualifier();
-    if (tests.size() > 1
-        && alias != null
-        && few.qualifier() != null
-        && !Outputs.of(few).names().contains(alias.toLowerCase(Locale.ROOT))
-        && !Names.unquote(alias).equalsIgnoreCase(Names.unquote(requireNonNull(few.qualifier())))
-        && (writer.dialect().correlatesOverWindows() || !Reads.isWorkedOut(few))) {
+    if (tests.size() > 1 && canCorrelate(few, stored.source())) {
       tests.addAll(SelectEditor.ownFilters(few));
       writer.addFilter(reader, Sql.exists(few, tests));
     } else {
@@ -287,6 +277,32 @@ final class RestrictToKeys implements Law {
     }
     return RewriteDraft.same(
         "Other keys are then dropped before the work is done for them; it reads {} once more.",
-        Reads.name(keys.few.get(0)));
+        Reads.name(few));
+  }
+
+  /** The parts of the key that reach this read, each set equal to its column of the few. */
+  private static List<Object> equalities(Keys keys, Source read, Predicate<Scope> canRead) {
+    List<Object> tests = new ArrayList<>();
+    keys.pairs.forEach(
+        (value, name) -> {
+          Descent way = onlyWay(value);
+          ColumnLineage.Column own =
+              way != null && staysAColumn(way) ? way.lowestPrivate(canRead).column() : null;
+          if (own != null && own.source().equals(read)) {
+            tests.add(Sql.equal(keys.few.get(0).spell(name), read.spell(own.name())));
+          }
+        });
+    return tests;
+  }
+
+  /** Whether a subquery over the few can name the read's columns, and the engine allows it. */
+  private static boolean canCorrelate(Source few, Source read) {
+    String outer = read.qualifier();
+    String inner = few.qualifier();
+    return outer != null
+        && inner != null
+        && !Outputs.of(few).names().contains(outer.toLowerCase(Locale.ROOT))
+        && !Names.unquote(outer).equalsIgnoreCase(Names.unquote(inner))
+        && (few.scope().script().dialect().correlatesOverWindows() || !Reads.isWorkedOut(few));
   }
 }
